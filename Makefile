@@ -1,0 +1,29 @@
+# uv does all the set-up. If it is not on the PATH, it is installed into .uv.
+UV := $(or $(shell command -v uv),.uv/bin/uv)
+PYTHON ?= python3
+
+.PHONY: book test lint lab notebooks bench
+
+book: | $(UV)
+	$(UV) run jupyter-book build . --all -W -n --keep-going
+
+test: | $(UV)
+	$(UV) run pytest --nbval -n 2 --dist loadscope
+
+lint: | $(UV)
+	$(UV) run ruff check .
+	$(UV) run ruff format --check .
+	$(UV) run mypy
+
+lab: | $(UV)
+	$(UV) run --group lab jupyter lab book
+
+notebooks: | $(UV)
+	$(UV) run jupyter execute --inplace book/*.ipynb
+
+bench: | $(UV)
+	$(UV) run --group bench python tests/benchmarks/run.py
+
+.uv/bin/uv:
+	$(PYTHON) -m venv .uv
+	.uv/bin/python -m pip install --quiet uv

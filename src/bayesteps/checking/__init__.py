@@ -1,0 +1,1 @@
+"""Proving and refuting claims, alone, in a derivation or in a whole document."""

@@ -1,0 +1,1 @@
+"""Text to claims: the grammar, its trees, and the displays and macros of a document."""

@@ -1,0 +1,1 @@
+"""Draws, one-dimensional densities, importance sampling and tests of samplers."""
