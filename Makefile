@@ -1,6 +1,9 @@
 # uv does all the set-up. If it is not on the PATH, it is installed into .uv.
 UV := $(or $(shell command -v uv),.uv/bin/uv)
 PYTHON ?= python3
+NOTEBOOKS ?= book/*.ipynb
+# Where Python may not cache bytecode, each notebook would compile SciPy and SymPy afresh.
+export UV_COMPILE_BYTECODE = 1
 
 .PHONY: book test lint lab notebooks bench
 
@@ -16,10 +19,11 @@ lint: | $(UV)
 	$(UV) run mypy
 
 lab: | $(UV)
+	$(UV) run --group lab jupyter trust $(NOTEBOOKS)
 	$(UV) run --group lab jupyter lab book
 
 notebooks: | $(UV)
-	$(UV) run jupyter execute --inplace book/*.ipynb
+	$(UV) run python book/_tools/refresh.py $(NOTEBOOKS)
 
 bench: | $(UV)
 	$(UV) run --group bench python tests/benchmarks/run.py
