@@ -1,0 +1,59 @@
+"""How far chains can be trusted: MCSE, ESS and R-hat, as arviz-stats computes them."""
+
+import numpy as np
+
+from bayesteps.sampling.inputs import Floats
+from bayesteps.sampling.tables import code
+
+COLUMNS = ("mcse", "ess_bulk", "ess_tail", "r_hat")
+FEWEST_DRAWS = 8
+MOST_R_HAT = 1.01
+LEAST_ESS = 400
+
+
+def diagnose(chains: Floats) -> list[float]:
+    """The `COLUMNS` for one quantity, of shape (chain, draw); NaN where they cannot be had."""
+    from arviz_stats.base import array_stats
+
+    if chains.shape[1] < FEWEST_DRAWS or not np.isfinite(chains).all() or np.ptp(chains) == 0:
+        return [np.nan] * len(COLUMNS)
+    # arviz-stats takes anything narrower than 1e-15 for a constant, so it gets unit-free numbers.
+    centred = chains - np.median(chains)
+    unit = np.abs(centred).max()
+    z = centred / unit
+    half = z.shape[1] // 2
+    compared = z if len(z) > 1 else z[0, : 2 * half].reshape(2, half)
+    with np.errstate(divide="ignore", invalid="ignore"):  # a stuck chain has no variance
+        return [
+            unit * float(array_stats.mcse(z)),
+            float(array_stats.ess(z, method="bulk")),
+            float(array_stats.ess(z, method="tail", prob=(0.05, 0.95))),
+            float(array_stats.rhat(compared)),
+        ]
+
+
+def cautions(rows: list[str], diagnostics: Floats) -> list[str]:
+    """Say in plain words what the diagnostics, a row of `COLUMNS` for each quantity, hold against them."""
+    _, bulk, tail, r_hat = diagnostics.T
+    unmixed = r_hat > MOST_R_HAT
+    findings = [
+        (
+            unmixed,
+            f"The chains have not mixed: R-hat is above {MOST_R_HAT} for {{}}. "
+            "Do not rely on these numbers; run the chains for longer.",
+        ),
+        (
+            ~unmixed & (np.minimum(bulk, tail) < LEAST_ESS),
+            f"Too few effective draws: ESS is below {LEAST_ESS} for {{}}. Run the chains for longer.",
+        ),
+        (
+            np.isnan(r_hat),
+            "Mixing cannot be judged for {}: the draws are too few, never change or are not all finite.",
+        ),
+    ]
+    notes = []
+    for found, text in findings:
+        if names := [code(rows[row]) for row in np.flatnonzero(found)]:
+            more = f" and {len(names) - 5:,} more" if len(names) > 5 else ""
+            notes.append(text.format(", ".join(names[:5]) + more))
+    return notes
