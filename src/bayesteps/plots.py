@@ -7,7 +7,6 @@ from typing import Any
 import matplotlib.figure
 import matplotlib.pyplot as plt
 import numpy as np
-from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator
 from numpy.typing import ArrayLike, NDArray
 
@@ -54,10 +53,12 @@ def _symbol(name: str) -> str:
     return _literal(_SYMBOLS.get(stem, stem) + bracket + label)
 
 
-def _legend(figure: Figure, axes: Axes) -> None:
-    handles, labels = axes.get_legend_handles_labels()
-    if handles:
-        figure.legend(handles, labels, loc="outside upper center", ncols=min(len(handles), 4), frameon=False)
+def _legend(figure: Figure, columns: int = 5) -> None:
+    """One legend above all the panels, where it hides nothing."""
+    found = [zip(*axes.get_legend_handles_labels(), strict=True) for axes in figure.axes]
+    if entries := {label: handle for pairs in found for handle, label in pairs}:
+        spacing = {"columnspacing": 1.2, "handlelength": 1.5, "handletextpad": 0.5}
+        figure.legend(entries.values(), entries, loc="outside upper center", ncols=columns, **spacing)
 
 
 def _window(quantiles: ArrayLike) -> tuple[float, float]:
@@ -78,7 +79,9 @@ def densities(marginals: Mapping[str, Any], p: float = 0.95) -> Figure:
     figure, panels = _grid(len(marginals))
     for axes, (name, marginal), (low, high) in zip(panels, marginals.items(), intervals, strict=True):
         quantiles = marginal.ppf([0.001, 0.25, 0.75, 0.999])
-        left, right = _window(quantiles)
+        # A positive quantity that spans powers of ten is shown as the density of its log.
+        logged = quantiles[0] > 0 and quantiles[2] > 20 * quantiles[1] and math.isfinite(quantiles[3])
+        left, right = quantiles[[0, 3]] if logged else _window(quantiles)
         room = 5 * (right - left)  # the whole interval is in view, unless that would flatten the curve
         left, right = min(left, max(low, left - room)), max(right, min(high, right + room))
         axes.set(xlabel=_symbol(name), ylabel="density" if axes.get_subplotspec().is_first_col() else "")
@@ -86,14 +89,17 @@ def densities(marginals: Mapping[str, Any], p: float = 0.95) -> Figure:
             axes.text(0.5, 0.5, "too wide to draw", ha="center", transform=axes.transAxes)
             continue
         # Even steps in probability as well, so that a narrow mode is not stepped over.
-        x = np.concatenate([np.linspace(left, right, 200), marginal.ppf(np.linspace(0.002, 0.998, 60))])
+        steps = np.geomspace(left, right, 200) if logged else np.linspace(left, right, 200)
+        x = np.concatenate([steps, marginal.ppf(np.linspace(0.002, 0.998, 60))])
         x = np.unique(np.append(x, [low, high]).clip(left, right))
-        y = marginal.pdf(x)
+        y = marginal.pdf(x) * (x if logged else 1)
+        if logged:
+            axes.set(xscale="log", ylabel=f"density of log {_symbol(name)}")
         axes.plot(x, y, color="C0")
         inside = (x >= low) & (x <= high)
         axes.fill_between(x, y, where=inside, color="C0", alpha=0.25, lw=0, label=f"{100 * p:g}% interval")
         axes.set_ylim(bottom=0)
-    _legend(figure, panels[0])
+    _legend(figure)
     return figure
 
 
@@ -104,7 +110,12 @@ def traces(chains: Mapping[str, NDArray[Any]], pdfs: Mapping[str, Callable[..., 
         values = values.astype(float)
         for k, chain in enumerate(values[:8]):
             shown = _extremes(chain)
-            style = {"color": f"C{k}", "ls": _DASHES[k % 4], "lw": 0.5, "alpha": 0.7}
+            style = {
+                "color": f"C{k}",
+                "ls": _DASHES[k % 4],
+                "lw": 0.5 if len(chain) > 300 else 1,
+                "alpha": 0.8,
+            }
             trace.plot(shown, chain[shown], label=f"chain {k}" if len(values) > 1 else None, **style)
         trace.set(xlabel="draw", ylabel=_symbol(name))
         finite = values[np.isfinite(values)]
@@ -116,9 +127,8 @@ def traces(chains: Mapping[str, NDArray[Any]], pdfs: Mapping[str, Callable[..., 
             if name in pdfs:
                 x = np.linspace(edges[0], edges[-1], 300)
                 histogram.plot(x, pdfs[name](x), color="C1", label="exact")
-                histogram.legend(frameon=False)
         histogram.set(xlabel=_symbol(name), ylabel="density")
-    _legend(figure, panels[0, 0])
+    _legend(figure)
     return figure
 
 
@@ -152,7 +162,7 @@ def importance(
     if exact is not None:
         path.axhline(exact, color="C1", ls="--", label="exact")
     path.set(xscale="log", xlabel="draws, m", ylabel="$T_m$")
-    path.legend(frameon=False)
+    _legend(figure)
     heaviest = np.argsort(weights)[-200:]
     shown = np.union1d(np.arange(min(len(draws), _MOST_POINTS)), heaviest)
     spread.plot(draws[shown], weights[shown], ".", color="C0", markersize=3)
@@ -167,7 +177,7 @@ def resamples(values: NDArray[Any], interval: tuple[float, float], p: float) -> 
     for end, label in zip(interval, (f"{100 * p:g}% interval", None), strict=True):
         axes.axvline(end, color="C1", ls="--", label=label)
     axes.set(xlabel="$T_m$ from a resample", ylabel="resamples")
-    _legend(figure, axes)
+    _legend(figure)
     return figure
 
 
@@ -179,7 +189,7 @@ def ranks(counts: Mapping[str, NDArray[Any]], band: tuple[float, float], xlabel:
         axes.stairs(heights, np.linspace(0, 1, len(heights) + 1), color="C0", lw=1.5, label="observed")
         axes.set(title=_literal(name), xlabel=xlabel, xlim=(0, 1), ylim=(0, 1.15 * max(*heights, band[1])))
         axes.set_ylabel("count" if axes.get_subplotspec().is_first_col() else "")
-    _legend(figure, panels[0])
+    _legend(figure)
     return figure
 
 
@@ -188,7 +198,7 @@ def forest(
 ) -> Figure:
     """Each group's interval and median (the three columns of ``quantiles``) beside its own estimate."""
     few = len(labels) <= MOST_LABELS
-    figure, ((axes,),) = _panels(1, 1, 0.2 + 0.04 * max(len(labels), 4) if few else 0.7)
+    figure, ((axes,),) = _panels(1, 1, 0.28 + 0.04 * max(len(labels), 4) if few else 0.7)
     order = np.arange(len(labels)) if few else np.argsort(quantiles[:, 1])
     low, median, high = quantiles[order].T
     rows = np.arange(1, len(labels) + 1)
@@ -203,7 +213,7 @@ def forest(
         axes.yaxis.set_major_locator(MaxNLocator(integer=True))
     axes.set(xlabel="θ", ylabel="group" if few else "group, ranked by median")
     axes.set_ylim(len(labels) + 0.7, 0.3)
-    _legend(figure, axes)
+    _legend(figure, columns=2)
     return figure
 
 
@@ -227,5 +237,5 @@ def shrinkage(
         axes.autoscale_view()
     axes.set_xticks([0, 1], ["own estimate", "posterior mean"])
     axes.set(xlim=(-0.3, 1.15), xlabel="before and after pooling", ylabel="θ")
-    _legend(figure, axes)
+    _legend(figure)
     return figure

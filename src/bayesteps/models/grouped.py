@@ -13,7 +13,7 @@ from bayesteps.models.pooling import Conditional, Groups, PooledPosterior
 from bayesteps.sampling.density import Density, Exponentiated
 from bayesteps.sampling.inputs import Floats
 from bayesteps.sampling.marginals import GammaPower, Marginal, Scaled, StandardT
-from bayesteps.sampling.mixtures import Mixture
+from bayesteps.sampling.mixtures import ScaleMixture
 
 
 @dataclass(frozen=True)
@@ -125,7 +125,7 @@ class GroupedPosterior(PooledPosterior):
     def sigma2(self) -> Marginal:
         """The law of σ², the variance within groups."""
         weights, given = self._fine_rule
-        mixture = Mixture(weights, GammaPower(self._shape), 0.0, self._shape * given.sigma2)
+        mixture = ScaleMixture(weights, GammaPower(self._shape), self._shape * given.sigma2)
         return Scaled(mixture, 0.0, self._unit**2)
 
     @cached_property
@@ -134,5 +134,5 @@ class GroupedPosterior(PooledPosterior):
         weights, given = self._fine_rule
         scale = np.sqrt(self._shape * given.sigma2 * given.between)
         return Scaled(
-            Mixture(weights, GammaPower(self._shape, 0.5), 0.0, scale, self._tails["tau"]), 0.0, self._unit
+            ScaleMixture(weights, GammaPower(self._shape, 0.5), scale, self._tails["tau"]), 0.0, self._unit
         )

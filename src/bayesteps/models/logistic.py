@@ -150,8 +150,8 @@ class LogisticPosterior(SamplePosterior):
         if abs(estimate.value - exact) > MOST_ERRORS * estimate.se + 4 * math.ulp(exact):
             warnings.warn(
                 f"T_m is {rounded(estimate.value, sd)}, but quadrature gives {rounded(exact, sd)}: too few "
-                "of the prior's draws fall where the posterior lies, and the standard error does not show it. "
-                "Use the default proposal.",
+                "of the prior's draws fall where the posterior lies, and the standard error does not show "
+                "it. Use the default proposal.",
                 MonteCarloWarning,
                 stacklevel=2,
             )

@@ -13,7 +13,7 @@ from bayesteps.sampling.density import Density
 from bayesteps.sampling.draws import Draws
 from bayesteps.sampling.inputs import Floats, Seed, blocks, count
 from bayesteps.sampling.marginals import Marginal, Scaled
-from bayesteps.sampling.mixtures import Mixture
+from bayesteps.sampling.mixtures import Mixture, condense
 from bayesteps.sampling.tables import Table, quantile_levels, row_names, summary_table
 
 if TYPE_CHECKING:
@@ -120,8 +120,14 @@ class PooledPosterior(Posterior):
         nodes, weights = self._density.rule(3)
         return weights, self._given(nodes)
 
+    @cached_property
+    def _short_rule(self) -> tuple[Floats, Conditional]:
+        """For the groups, which are many, and whose θ the far tail of τ hardly moves."""
+        nodes, weights = condense(*self._density.rule(3), 1.0)
+        return weights, self._given(nodes)
+
     def _mixed(self, name: str, mean: Floats, variance: Floats) -> Marginal:
-        weights, given = self._rule
+        weights, given = self._short_rule if name == "theta" else self._rule
         mixture = Mixture(weights, self._standard, mean, np.sqrt(given.sigma2 * variance), self._tails[name])
         return Scaled(mixture, self._origin, self._unit)
 
@@ -149,7 +155,7 @@ class PooledPosterior(Posterior):
         return ChainMap(groups, dict(super().marginals))
 
     def _theta(self, groups: int | slice) -> Marginal:
-        given = self._rule[1]
+        given = self._short_rule[1]
         y, variance = self._groups.y[groups, None], self._groups.variances[groups, None]
         shrink = variance / (variance + given.between)
         mean = y + shrink * (given.mean - y)
@@ -158,7 +164,7 @@ class PooledPosterior(Posterior):
     def _theta_figures(self, p: float) -> Floats:
         """A row of the summary for each group."""
         figures = np.empty((len(self.labels), 5))
-        for block in blocks(len(figures), len(self._rule[0]) // 8):
+        for block in blocks(len(figures), len(self._short_rule[0])):
             theta = self._theta(block)
             columns = [theta.mean(), theta.std(), *map(theta.ppf, quantile_levels(p))]
             figures[block] = np.column_stack(np.broadcast_arrays(*columns))
@@ -217,6 +223,6 @@ class PooledPosterior(Posterior):
         """How far pooling moves each group: from its own estimate to its posterior mean."""
         from bayesteps import plots
 
-        parts = blocks(len(self.labels), len(self._rule[0]) // 8)
+        parts = blocks(len(self.labels), len(self._short_rule[0]))
         means = np.concatenate([np.atleast_1d(self._theta(block).mean()) for block in parts])
         return plots.shrinkage(self.labels, self.estimates, means, self.mu.median())

@@ -13,7 +13,7 @@ from bayesteps.models.posterior import SamplePosterior
 from bayesteps.sampling.density import Density
 from bayesteps.sampling.inputs import Floats, blocks, number
 from bayesteps.sampling.marginals import GammaPower, Marginal, Scaled
-from bayesteps.sampling.mixtures import Mixture
+from bayesteps.sampling.mixtures import ScaleMixture
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -130,7 +130,7 @@ class SemiConjugatePosterior(SamplePosterior):
     def sigma2(self) -> Marginal:
         """The law of σ²: its conditional, averaged over μ."""
         nodes, weights = self._density.rule()
-        relative = Mixture(weights, GammaPower(self._shape), 0.0, self._scale(nodes) / self._least)
+        relative = ScaleMixture(weights, GammaPower(self._shape), self._scale(nodes) / self._least)
         return Scaled(relative, 0.0, self._least)
 
     def _tail_index(self) -> dict[str, float]:

@@ -84,7 +84,7 @@ class Density(Marginal):
 
     def _mean(self) -> float:
         nodes, weights = self.rule()
-        return weights @ nodes
+        return float(weights @ nodes)
 
     def _std(self) -> float:
         nodes, weights = self.rule()
@@ -213,7 +213,7 @@ class Exponentiated(Marginal):
 
     def _mean(self) -> float:
         nodes, weights = self.log.rule(4)
-        return weights @ np.exp(self.power * nodes)
+        return float(weights @ np.exp(self.power * nodes))
 
     def _std(self) -> float:
         nodes, weights = self.log.rule(4)

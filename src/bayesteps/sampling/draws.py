@@ -171,11 +171,12 @@ class Draws(Mapping[str, NDArray[Any]]):
 
         shared = len({tuple(labels) for labels in self.labels.values()}) == 1 and "group" not in self
         axes = {name: "group" if shared else f"{name}_group" for name in self.labels}
+        coords: dict[str, Any] = {axis: list(self.labels[name]) for name, axis in axes.items()}
         return from_dict(
             {"posterior": dict(self)},
             sample_dims=["chain", "draw"],
             dims={name: [axis] for name, axis in axes.items()},
-            coords={axis: list(self.labels[name]) for name, axis in axes.items()},
+            coords=coords,
         )
 
 

@@ -78,7 +78,7 @@ def column(name: str, data: ArrayLike) -> NDArray[Any]:
         return values
     if values.dtype.kind in "mM":
         raise TypeError(f"{name} must hold numbers, not dates or durations: divide by a unit of time")
-    items = np.ma.filled(np.ma.asarray(data, dtype=object), 0)
+    items: NDArray[Any] = np.ma.filled(np.ma.asarray(data, dtype=object), 0)
     for position, item in enumerate(items):
         if not isinstance(item, Real | Decimal):
             raise TypeError(f"{name} must hold numbers, but {name}[{position}] is {item!r}")

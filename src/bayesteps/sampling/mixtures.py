@@ -1,13 +1,44 @@
 """Marginals by composition: a closed-form conditional, averaged over the nodes of a `Density`."""
 
+from collections.abc import Callable
 from functools import cached_property
 from typing import Any
 
 import numpy as np
+from numpy.polynomial import legendre
 
 from bayesteps.sampling.inputs import Floats, blocks
-from bayesteps.sampling.marginals import Marginal, Scaled
+from bayesteps.sampling.marginals import GammaPower, Marginal, Scaled
 from bayesteps.sampling.roots import solve
+
+Method = Callable[[Scaled, Floats], Floats]
+
+#: A component that weighs less than this cannot move a probability; it matters only to moments.
+NEGLIGIBLE = 1e-15
+
+
+def condense(nodes: Floats, weights: Floats, width: float) -> tuple[Floats, Floats]:
+    """A shorter rule, in order, for bounded functions that vary little over ``width``.
+
+    The nodes in each stretch of that width give way to the Gauss rule for their weights (Golub and Welsch),
+    with fewer nodes where there is less weight.
+    """
+    order = np.flatnonzero(weights > NEGLIGIBLE)
+    order = order[np.argsort(nodes[order])]
+    nodes, weights = nodes[order], weights[order] / weights[order].sum()
+    _, starts, sizes = np.unique((nodes - nodes[0]) // width, return_index=True, return_counts=True)
+    masses = np.add.reduceat(weights, starts)
+    wanted = np.ceil(12 + np.log10(masses)).clip(1).astype(int)
+    # Where a rule is already about as short as it can be, there is little to gain from many small solves.
+    worthwhile = sizes > (wanted if len(starts) < 100 else 50)
+    for start, size, mass, k in zip(*(x[worthwhile] for x in (starts, sizes, masses, wanted)), strict=True):
+        x, w = nodes[start : start + size], weights[start : start + size]
+        centre, half = (x[0] + x[-1]) / 2, (x[-1] - x[0]) / 2 or 1.0
+        t = (x - centre) / half
+        basis = np.linalg.qr(np.sqrt(w)[:, None] * legendre.legvander(t, k - 1)).Q
+        places, vectors = np.linalg.eigh(basis.T @ (t[:, None] * basis))
+        x[:k], w[:k], w[k:] = centre + half * places, mass * vectors[0] ** 2, 0
+    return nodes[weights > 0], weights[weights > 0]
 
 
 class Mixture(Marginal):
@@ -38,28 +69,29 @@ class Mixture(Marginal):
 
     @cached_property
     def _bulk(self) -> tuple[Floats, Scaled]:
-        """The components that can move a probability; the rest matter only to moments."""
-        kept = self._weights > 1e-15
+        """The components that can move a probability."""
+        kept = self._weights > NEGLIGIBLE
         weights = self._weights[kept]
         return weights / weights.sum(), Scaled(self._standard, self._loc[..., kept], self._scale[..., kept])
 
-    def _average(self, method: Any, x: Floats) -> Floats:
-        weights, _ = self._bulk
+    def _average(self, method: Method, x: Floats, passed: float) -> Floats:
+        """The mean of a method over the components. It is ``passed`` for one that lies wholly below x."""
+        weights, parts = self._bulk
         if self._loc.ndim > 1:
-            return method(x[..., None]) @ weights
+            return method(parts, x[..., None]) @ weights
         flat, result = x.reshape(-1, 1), np.empty(x.size)
         for block in blocks(x.size, len(weights)):
-            result[block] = method(flat[block]) @ weights
+            result[block] = method(parts, flat[block]) @ weights
         return result.reshape(x.shape)
 
     def _pdf(self, x: Floats) -> Floats:
-        return self._average(lambda x: np.exp(self._bulk[1]._logpdf(x)), x)
+        return self._average(lambda parts, x: np.exp(parts._logpdf(x)), x, 0)
 
     def _logpdf(self, x: Floats) -> Floats:
         return np.log(self._pdf(x))
 
     def _cdf(self, x: Floats) -> Floats:
-        return self._average(self._bulk[1]._cdf, x).clip(0, 1)
+        return self._average(Scaled._cdf, x, 1).clip(0, 1)
 
     def _ppf(self, q: Floats) -> Floats:
         weights, parts = self._bulk
@@ -80,3 +112,34 @@ class Mixture(Marginal):
         high = back((parts.loc.max(axis=-1) + np.maximum(*reach) - origin) / step)
         found = origin + step * forward(solve(excess, np.zeros(np.shape(start)), low, high))
         return np.where(np.isfinite(start), found, start)
+
+
+class ScaleMixture(Mixture):
+    """A mixture of rescaled copies of one positive law: the marginal of a variance or an sd.
+
+    With much data the copies are narrow and many, so each point looks only at those that reach it.
+    """
+
+    def __init__(
+        self, weights: Floats, standard: GammaPower, scale: Floats, tail_index: float = np.inf
+    ) -> None:
+        super().__init__(weights, standard, 0.0, scale, tail_index)
+        self._width = min(2.0, 3 / standard.shape**0.5) * standard.power
+
+    @cached_property
+    def _bulk(self) -> tuple[Floats, Scaled]:
+        logs, weights = condense(np.log(self._scale), self._weights, self._width)
+        return weights, Scaled(self._standard, np.zeros(len(logs)), np.exp(logs))
+
+    def _average(self, method: Method, x: Floats, passed: float) -> Floats:
+        weights, parts = self._bulk
+        flat, result = x.reshape(-1, 1), np.empty(x.size)
+        reach = self._standard._ppf(np.array([1 - NEGLIGIBLE, NEGLIGIBLE]))
+        first, last = np.searchsorted(parts.scale, flat / reach).T
+        span = int((last - first).max(initial=1))
+        first, before = np.minimum(first, len(weights) - span), np.cumsum(weights) - weights
+        for block in blocks(x.size, span):
+            near = first[block, None] + np.arange(span)
+            values = method(Scaled(self._standard, 0.0, parts.scale[near]), flat[block])
+            result[block] = passed * before[first[block]] + np.einsum("ij,ij->i", values, weights[near])
+        return result.reshape(x.shape)

@@ -46,7 +46,7 @@ def _first_edges(log_density: LogDensity, landmarks: Sequence[tuple[float, float
     peak = np.fmax.reduce(heights)
     if not np.isfinite(peak):
         raise ValueError("the log density must be finite near its landmarks, and nowhere +inf")
-    alive = np.flatnonzero((heights > peak - DEPTH) | _summits(heights))
+    alive = np.flatnonzero((heights >= peak - DEPTH) | _summits(heights))
     first, last = alive[0] - 1, alive[-1] + 1
     if first < 0 or last == len(edges) or np.isnan(heights[[first, last]]).any():
         raise ValueError(

@@ -21,7 +21,7 @@ def solve(f: Callable[[Floats], tuple[Floats, Floats]], x: Floats, low: Floats, 
             low, high = np.where(value < 0, x, low), np.where(value > 0, x, high)
             step = np.where(value == 0, 0, value / slope)
             newton, size = x - step, np.abs(step)
-            close = size < 1e-7  # the error after such a step is about its square
+            close = (size < 1e-7) & (np.abs(value) < 1e-7)  # the error after such a step is about its square
             trusted = close | ((newton > low) & (newton < high) & (size < before_last / 2))
             new = np.where(done, x, np.where(trusted, newton, (low + high) / 2))
             before_last, last, x = last, np.abs(new - x), new
