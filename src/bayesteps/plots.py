@@ -10,6 +10,8 @@ import numpy as np
 from matplotlib.ticker import MaxNLocator
 from numpy.typing import ArrayLike, NDArray
 
+__all__ = ["densities", "forest", "importance", "ranks", "resamples", "shrinkage", "traces"]
+
 _SYMBOLS = {"mu": "μ", "sigma2": "σ²", "sigma": "σ", "tau": "τ", "tau2": "τ²", "theta": "θ", "lambda": "λ"}
 _DASHES = ("-", "--", ":", "-.")
 #: With more groups than this, labels would collide, and a plot shows ranks in their place.
@@ -127,6 +129,7 @@ def traces(chains: Mapping[str, NDArray[Any]], pdfs: Mapping[str, Callable[..., 
             if name in pdfs:
                 x = np.linspace(edges[0], edges[-1], 300)
                 histogram.plot(x, pdfs[name](x), color="C1", label="exact")
+        histogram.locator_params(axis="x", nbins=3)
         histogram.set(xlabel=_symbol(name), ylabel="density")
     _legend(figure)
     return figure

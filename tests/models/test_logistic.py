@@ -3,7 +3,7 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from bayesteps import LogisticPriorNormal, Summary, calibration_test
+from bayesteps import LogisticPriorNormal, Summary, calibration_test, geweke_test
 from bayesteps.sampling.importance import MonteCarloWarning
 
 pytestmark = pytest.mark.filterwarnings("error")
@@ -89,15 +89,20 @@ def test_intervals_cover(ybar, proposal):
     assert np.mean((low < post.theta.mean()) & (post.theta.mean() < high)) == pytest.approx(0.95, abs=0.03)
 
 
-def test_sample_passes_calibration():
+def test_sample_passes_validation():
     model = LogisticPriorNormal(a=1, b=2, sigma=3)
-    assert calibration_test(
-        lambda rng: {"theta": rng.logistic(1, 2)},
-        lambda unknowns, rng: rng.normal(unknowns["theta"], 3, 2),
-        lambda y, rng: model.posterior(y).sample(20, rng=rng),
-        datasets=500,
-        rng=1,
-    )
+
+    def prior(rng):
+        return {"theta": rng.logistic(1, 2)}
+
+    def simulate(unknowns, rng):
+        return rng.normal(unknowns["theta"], 3, 2)
+
+    def sampler(y, rng, size=20):
+        return model.posterior(y).sample(size, rng=rng)
+
+    assert calibration_test(prior, simulate, sampler, datasets=500, rng=1)
+    assert geweke_test(prior, simulate, lambda _, y, rng: sampler(y, rng, 1), chains=200, sweeps=2, rng=1)
 
 
 def test_batches_and_replicates():

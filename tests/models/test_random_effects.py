@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 from scipy import stats
 
-from bayesteps import RandomEffects, calibration_test, datasets
+from bayesteps import RandomEffects, calibration_test, datasets, geweke_test
 
 pytestmark = pytest.mark.filterwarnings("error")
 
@@ -139,20 +139,21 @@ def test_ten_thousand_groups_need_little_more_memory_than_their_draws():
 
 
 @pytest.mark.parametrize("tau_prior", [stats.halfnorm(scale=2), stats.halfcauchy(scale=2)])
-def test_sample_passes_calibration(tau_prior):
+def test_sample_passes_validation(tau_prior):
     model, se = RandomEffects(mu_prior=stats.norm(1, 3), tau_prior=tau_prior), np.array([0.5, 1, 3])
 
     def prior(rng):
         mu, tau = rng.normal(1, 3), tau_prior.rvs(random_state=rng)
         return {"mu": mu, "tau": tau, "theta": rng.normal(mu, tau, 3)}
 
-    assert calibration_test(
-        prior,
-        lambda unknowns, rng: rng.normal(unknowns["theta"], se),
-        lambda y, rng: model.posterior(y, se).sample(20, rng=rng),
-        datasets=400,
-        rng=1,
-    )
+    def simulate(unknowns, rng):
+        return rng.normal(unknowns["theta"], se)
+
+    def sampler(y, rng, size=20):
+        return model.posterior(y, se).sample(size, rng=rng)
+
+    assert calibration_test(prior, simulate, sampler, datasets=400, rng=1)
+    assert geweke_test(prior, simulate, lambda _, y, rng: sampler(y, rng, 1), chains=200, sweeps=2, rng=1)
 
 
 @pytest.mark.parametrize(

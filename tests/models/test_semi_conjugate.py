@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from scipy import integrate, stats
 
-from bayesteps import SemiConjugateNormal, Summary, calibration_test, datasets
+from bayesteps import SemiConjugateNormal, Summary, calibration_test, datasets, geweke_test
 
 pytestmark = pytest.mark.filterwarnings("error")
 
@@ -91,15 +91,20 @@ def test_limits_with_closed_forms():
     assert huge.mu.std() == pytest.approx(2e-5)
 
 
-def test_sample_passes_calibration():
+def test_sample_passes_validation():
     model = SemiConjugateNormal(theta=1, tau0=2, a0=2, b0=3)
-    assert calibration_test(
-        lambda rng: {"mu": rng.normal(1, 2), "sigma2": 3 / rng.gamma(2)},
-        lambda unknowns, rng: rng.normal(unknowns["mu"], unknowns["sigma2"] ** 0.5, 2),
-        lambda y, rng: model.posterior(y).sample(20, rng=rng),
-        datasets=600,
-        rng=1,
-    )
+
+    def prior(rng):
+        return {"mu": rng.normal(1, 2), "sigma2": 3 / rng.gamma(2)}
+
+    def simulate(unknowns, rng):
+        return rng.normal(unknowns["mu"], unknowns["sigma2"] ** 0.5, 2)
+
+    def sampler(y, rng, size=20):
+        return model.posterior(y).sample(size, rng=rng)
+
+    assert calibration_test(prior, simulate, sampler, datasets=600, rng=1)
+    assert geweke_test(prior, simulate, lambda _, y, rng: sampler(y, rng, 1), chains=200, sweeps=2, rng=1)
 
 
 @pytest.mark.parametrize(

@@ -76,3 +76,9 @@ def test_a_condensed_rule_is_shorter_and_as_good():
     nodes, weights = condense(x, stats.norm.pdf(x) * 0.009, 2)
     assert len(nodes) < 100
     assert weights @ np.cos(nodes) == pytest.approx(math.exp(-0.5), abs=1e-10)
+
+
+def test_many_quantiles_at_once_agree_with_a_few():
+    mixture = Mixture(np.array([0.3, 0.7]), StandardNormal(), np.array([0, 50]), np.array([0.1, 4]))
+    q = np.linspace(1e-4, 0.9999, 3000)
+    np.testing.assert_allclose(mixture.ppf(q)[::30], mixture.ppf(q[::30]), atol=1e-9)

@@ -44,3 +44,11 @@ def test_a_long_table_is_cut_short_only_on_show():
     assert len(repr(table).splitlines()) == 22
     assert "20 of 500 rows" in repr(table)
     assert table.to_pandas().loc["row499", "mean"] == table["row499"]["mean"] == 499
+
+
+def test_a_wide_table_continues_in_a_second():
+    markdown = Table(["x"], {name: [1.0] for name in "abcdefg"})._repr_markdown_()
+    assert [table.splitlines()[0] for table in markdown.split("\n\n")] == [
+        "|  | a | b | c | d | e |",
+        "|  | f | g |",
+    ]

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from bayesteps.models.groups import GroupSummary, summarise_groups
-from bayesteps.models.pooling import Conditional, Groups, PooledPosterior
+from bayesteps.models.pooling import Conditional, Groups, PooledPosterior, Rule
 from bayesteps.sampling.density import Density, Exponentiated
 from bayesteps.sampling.inputs import Floats
 from bayesteps.sampling.marginals import GammaPower, Marginal, Scaled, StandardT
@@ -116,10 +116,10 @@ class GroupedPosterior(PooledPosterior):
         return self._shape * given.sigma2 / rng.standard_gamma(self._shape, len(given.sigma2))
 
     @cached_property
-    def _fine_rule(self) -> tuple[Floats, Conditional]:
+    def _fine_rule(self) -> Rule:
         """Given λ, much data pin σ down tightly; the nodes must lie closer still, or the sum is jagged."""
         nodes, weights = self._density.rule(min(3, 3 / math.sqrt(self._shape)))
-        return weights, self._given(nodes)
+        return Rule(weights, self._given(nodes))
 
     @cached_property
     def sigma2(self) -> Marginal:

@@ -3,6 +3,7 @@
 import math
 import warnings
 from dataclasses import dataclass
+from functools import partial
 from typing import Literal
 
 import numpy as np
@@ -83,20 +84,13 @@ class LogisticPosterior(SamplePosterior):
         if not math.isfinite(precision * self._centre * self._centre) or precision > 1e280:
             raise ValueError("b, sigma and y's distance from a differ by too many powers of ten for a float")
         side, z = math.copysign(1, self._centre), _mode(abs(self._centre), precision)
-        pull = math.tanh(z / 2)
         if z <= abs(self._centre) / 2:
             self.mode = model.a + side * model.b * z
         else:  # measured from whichever is nearer, the mode keeps its digits
-            self.mode = data.mean - side * model.b * pull / precision
-        slack = 2 * special.expit(-z)  # 1 - pull, without the cancellation
-
-        def log_density(offset: Floats) -> Floats:
-            """At z + offset, with the terms that cancel at the mode taken out by hand."""
-            x = side * offset
-            straight = np.minimum(-slack * x, (1 + pull) * x + 2 * z)
-            return straight - precision / 2 * x * x - 2 * np.log1p(np.exp(-np.abs(z + x)))
-
-        self._density = Density(log_density, [(0, (precision + 0.5) ** -0.5), (-side * z, 2)])
+            self.mode = data.mean - side * model.b * math.tanh(z / 2) / precision
+        self._density = Density(
+            partial(_log_density, side, z, precision), [(0, (precision + 0.5) ** -0.5), (-side * z, 2)]
+        )
         self.theta = Scaled(self._density, self.mode, model.b)
 
     def update(self, y: Data) -> "LogisticPosterior":
@@ -156,6 +150,13 @@ class LogisticPosterior(SamplePosterior):
                 stacklevel=2,
             )
         return estimate
+
+
+def _log_density(side: float, z: float, precision: float, offset: Floats) -> Floats:
+    """At an offset from the mode, side * z, with the terms that cancel at the mode taken out by hand."""
+    x, slack = side * offset, 2 * special.expit(-z)  # 1 - tanh(z/2), with its digits
+    straight = np.minimum(-slack * x, (2 - slack) * x + 2 * z)
+    return straight - precision / 2 * x * x - 2 * np.log1p(np.exp(-np.abs(z + x)))
 
 
 def _mode(centre: float, precision: float) -> float:

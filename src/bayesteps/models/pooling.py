@@ -62,6 +62,13 @@ class Conditional(NamedTuple):
     sigma2: Floats  # the scale of σ², where that is unknown; 1 where the variances are known
 
 
+class Rule(NamedTuple):
+    """Quadrature over the collapsed variable: a weight, and the conditionals, at each node."""
+
+    weights: Floats
+    given: Conditional
+
+
 class GroupMarginals(Mapping[Any, Marginal]):
     """The marginal of each group's θ, by label. Each is worked out when it is asked for."""
 
@@ -71,7 +78,7 @@ class GroupMarginals(Mapping[Any, Marginal]):
     def __getitem__(self, label: Hashable) -> Marginal:
         if label not in self._positions:
             raise KeyError(f"no group is labelled {label!r}")
-        return self._posterior._theta(self._positions[label])
+        return self._posterior._theta(self._positions[label], self._posterior._rule)
 
     def __iter__(self) -> Iterator[Any]:
         return iter(self._positions)
@@ -116,32 +123,35 @@ class PooledPosterior(Posterior):
         return {name: self._tails[name] for name in self._unknowns}
 
     @cached_property
-    def _rule(self) -> tuple[Floats, Conditional]:
+    def _rule(self) -> Rule:
         nodes, weights = self._density.rule(3)
-        return weights, self._given(nodes)
+        return Rule(weights, self._given(nodes))
 
     @cached_property
-    def _short_rule(self) -> tuple[Floats, Conditional]:
-        """For the groups, which are many, and whose θ the far tail of τ hardly moves."""
-        nodes, weights = condense(*self._density.rule(3), 1.0)
-        return weights, self._given(nodes)
+    def _short_rule(self) -> Rule:
+        """Enough nodes for the groups' quantiles, which are many and ignore the far tails."""
+        nodes, weights = self._density.rule(3)
+        # Below the sd of μ under complete pooling, τ hardly moves any θ, so that whole tail is one stretch.
+        floor = np.sqrt(self._given(np.array([-np.inf])).variance)
+        nodes, weights = condense(np.arcsinh(np.exp(nodes) / floor), weights, 1.0)
+        return Rule(weights, self._given(np.log(floor * np.sinh(nodes))))
 
-    def _mixed(self, name: str, mean: Floats, variance: Floats) -> Marginal:
-        weights, given = self._short_rule if name == "theta" else self._rule
-        mixture = Mixture(weights, self._standard, mean, np.sqrt(given.sigma2 * variance), self._tails[name])
+    def _mixed(self, name: str, rule: Rule, mean: Floats, variance: Floats) -> Marginal:
+        scale = np.sqrt(rule.given.sigma2 * variance)
+        mixture = Mixture(rule.weights, self._standard, mean, scale, self._tails[name])
         return Scaled(mixture, self._origin, self._unit)
 
     @cached_property
     def mu(self) -> Marginal:
         """The law of μ, the centre of the groups."""
-        given = self._rule[1]
-        return self._mixed("mu", given.mean, given.variance)
+        given = self._rule.given
+        return self._mixed("mu", self._rule, given.mean, given.variance)
 
     @cached_property
     def new_group(self) -> Marginal:
         """The law of θ in a group that has not been seen."""
-        given = self._rule[1]
-        return self._mixed("new_group", given.mean, given.variance + given.between)
+        given = self._rule.given
+        return self._mixed("new_group", self._rule, given.mean, given.variance + given.between)
 
     @cached_property
     def theta(self) -> Mapping[Any, Marginal]:
@@ -154,21 +164,27 @@ class PooledPosterior(Posterior):
         groups: Any = GroupMarginals(self, row_names("theta", self.labels))
         return ChainMap(groups, dict(super().marginals))
 
-    def _theta(self, groups: int | slice) -> Marginal:
-        given = self._short_rule[1]
+    def _theta(self, groups: int | slice, rule: Rule) -> Marginal:
+        given = rule.given
         y, variance = self._groups.y[groups, None], self._groups.variances[groups, None]
         shrink = variance / (variance + given.between)
         mean = y + shrink * (given.mean - y)
-        return self._mixed("theta", mean, shrink * (given.between + shrink * given.variance))
+        return self._mixed("theta", rule, mean, shrink * (given.between + shrink * given.variance))
 
-    def _theta_figures(self, p: float) -> Floats:
-        """A row of the summary for each group."""
-        figures = np.empty((len(self.labels), 5))
-        for block in blocks(len(figures), len(self._short_rule[0])):
-            theta = self._theta(block)
-            columns = [theta.mean(), theta.std(), *map(theta.ppf, quantile_levels(p))]
-            figures[block] = np.column_stack(np.broadcast_arrays(*columns))
-        return figures
+    def _theta_moments(self) -> Floats:
+        """Each group's mean and sd."""
+        moments = np.empty((len(self.labels), 2))
+        for block in blocks(len(moments), len(self._rule.weights)):
+            theta = self._theta(block, self._rule)
+            moments[block, 0], moments[block, 1] = theta.mean(), theta.std()
+        return moments
+
+    def _theta_quantiles(self, p: float) -> Floats:
+        """Each group's interval, with its median between the ends."""
+        levels, quantiles = quantile_levels(p), np.empty((len(self.labels), 3))
+        for block in blocks(len(quantiles), len(self._short_rule.weights)):
+            quantiles[block] = np.column_stack(list(map(self._theta(block, self._short_rule).ppf, levels)))
+        return quantiles
 
     def _title(self) -> str:
         return f"Posterior given {len(self.labels):,} group{'s' * (len(self.labels) != 1)}"
@@ -176,7 +192,8 @@ class PooledPosterior(Posterior):
     def summary(self, p: float = 0.95) -> Table:
         """The mean, sd, median and central interval of each unknown and each group, without simulation."""
         rows = [*self._unknowns, *row_names("theta", self.labels)]
-        figures = [*(getattr(self, name)._figures(p) for name in self._unknowns), *self._theta_figures(p)]
+        groups = np.hstack([self._theta_moments(), self._theta_quantiles(p)])
+        figures = [*(getattr(self, name)._figures(p) for name in self._unknowns), *groups]
         tails = {**self._tail_index(), "theta": self._tails["theta"]}
         return summary_table(rows, figures, p, tails, title=self._title())
 
@@ -217,12 +234,10 @@ class PooledPosterior(Posterior):
         """Each group's posterior median and central interval, beside its own estimate."""
         from bayesteps import plots
 
-        return plots.forest(self.labels, self._theta_figures(p)[:, 2:], self.estimates, self.mu.median(), p)
+        return plots.forest(self.labels, self._theta_quantiles(p), self.estimates, self.mu.median(), p)
 
     def plot_shrinkage(self) -> "Figure":
         """How far pooling moves each group: from its own estimate to its posterior mean."""
         from bayesteps import plots
 
-        parts = blocks(len(self.labels), len(self._short_rule[0]))
-        means = np.concatenate([np.atleast_1d(self._theta(block).mean()) for block in parts])
-        return plots.shrinkage(self.labels, self.estimates, means, self.mu.median())
+        return plots.shrinkage(self.labels, self.estimates, self._theta_moments()[:, 0], self.mu.median())

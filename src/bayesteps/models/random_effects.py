@@ -44,8 +44,8 @@ class RandomEffects:
 
     mu_prior: Any = None
     tau_prior: Any = None
-    _mu: tuple[float, float] | None = field(init=False, repr=False, compare=False, default=None)
-    _tau: tuple[str, float] | None = field(init=False, repr=False, compare=False, default=None)
+    _mu: tuple[float, float] | None = field(init=False, compare=False, default=None)
+    _tau: tuple[str, float] | None = field(init=False, compare=False, default=None)
 
     def __post_init__(self) -> None:
         if self.mu_prior is not None:
@@ -59,6 +59,11 @@ class RandomEffects:
                     f"write {family}(scale={abs(loc):g})"
                 )
             vars(self).update(_tau=(family, scale))
+
+    def __repr__(self) -> str:
+        mu = "norm({:.15g}, {:.15g})".format(*self._mu) if self._mu else None
+        tau = "{}(scale={:.15g})".format(*self._tau) if self._tau else None
+        return f"RandomEffects(mu_prior={mu}, tau_prior={tau})"
 
     def posterior(
         self, estimates: ArrayLike, se: ArrayLike, labels: Sequence[Hashable] | None = None

@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 from numpy.polynomial import legendre
+from scipy import special
 
 from bayesteps.sampling.inputs import Floats, blocks
 from bayesteps.sampling.marginals import GammaPower, Marginal, Scaled
@@ -110,7 +111,13 @@ class Mixture(Marginal):
         reach = z * parts.scale.min(axis=-1), z * parts.scale.max(axis=-1)
         low = back((parts.loc.min(axis=-1) + np.minimum(*reach) - origin) / step)
         high = back((parts.loc.max(axis=-1) + np.maximum(*reach) - origin) / step)
-        found = origin + step * forward(solve(excess, np.zeros(np.shape(start)), low, high))
+        guess = np.zeros(np.shape(start))
+        if q.size > 1_000:  # a few exact quantiles put the many within a step or two of their answers
+            logits = special.logit(q)
+            known = np.linspace(logits.min(), logits.max(), 200)
+            rough = np.interp(logits, known, self._ppf(special.expit(known)))
+            guess = np.nan_to_num(back((rough - origin) / step)).clip(low, high)
+        found = origin + step * forward(solve(excess, guess, low, high))
         return np.where(np.isfinite(start), found, start)
 
 

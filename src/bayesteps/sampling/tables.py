@@ -11,7 +11,9 @@ from numpy.typing import ArrayLike
 from bayesteps.sampling.inputs import tails
 
 MOST_ROWS = 60
-_FORMATS = {"mcse": ".2g", "ess": ".0f", "ess_bulk": ".0f", "ess_tail": ".0f", "r_hat": ".3f", "p": ".2g"}
+#: More columns than this would run off a page, so Markdown puts them in a second table.
+PAGE_COLUMNS = 5
+_FORMATS = {"mcse": "#.2g", "ess": ".0f", "ess_bulk": ".0f", "ess_tail": ".0f", "r_hat": ".3f", "p": "#.2g"}
 
 
 def rounded(value: float, spread: float) -> str:
@@ -80,6 +82,8 @@ class Table(Mapping[str, dict[str, float]]):
         notes: Sequence[str] = (),
     ) -> None:
         self._rows = {name: position for position, name in enumerate(rows)}
+        if len(self._rows) < len(rows):
+            raise ValueError("two rows have the same name: give each group a label of its own")
         self._columns = {name: np.asarray(values, dtype=float) for name, values in columns.items()}
         self._spread = np.broadcast_to(spread, len(rows))
         self.title, self.notes = title, list(notes)
@@ -119,15 +123,19 @@ class Table(Mapping[str, dict[str, float]]):
 
     def _repr_markdown_(self) -> str:
         (heading, *cells), notes = self._shown()
-        rows = [heading, [":--", *["--:"] * len(self._columns)], *([_cell(a), *rest] for a, *rest in cells)]
-        table = "\n".join(f"| {' | '.join(row)} |" for row in rows)
-        return "\n\n".join(filter(None, [self.title, table, *notes]))
+        rule = [":--", *["--:"] * len(self._columns)]
+        rows = [heading, rule, *([_cell(name), *rest] for name, *rest in cells)]
+        tables = [
+            "\n".join(f"| {' | '.join([row[0], *row[first : first + PAGE_COLUMNS]])} |" for row in rows)
+            for first in range(1, len(heading), PAGE_COLUMNS)
+        ]
+        return "\n\n".join(filter(None, [self.title, *tables, *notes]))
 
 
 def _written(column: str, value: float, spread: float) -> str:
     if math.isnan(value):
         return "—"
-    return format(value, _FORMATS[column]) if column in _FORMATS else rounded(value, spread)
+    return format(value, _FORMATS[column]).rstrip(".") if column in _FORMATS else rounded(value, spread)
 
 
 def quantile_levels(p: float) -> list[float]:
