@@ -1,0 +1,95 @@
+"""The irreducible pieces of a normal form. SymPy carries them along and never rewrites them."""
+
+from collections.abc import Mapping
+from functools import lru_cache
+
+import sympy as sp
+
+
+class Undecided(Exception):
+    """The algebra cannot go on. The message says why, in words meant for the reader."""
+
+
+class Atom(sp.Expr):
+    is_commutative = True
+    is_number = False
+
+
+class Power(Atom):
+    """``Power(b, t)`` is |b|**t. With b = e it is exp(t)."""
+
+
+class Root(Atom):
+    """``Root(b)`` is b itself, known not to be negative, so that it can take fractional powers."""
+
+
+class Log(Atom):
+    """``Log(b)`` is log|b|."""
+
+
+class Gamma(Atom):
+    """The gamma function, of an argument whose constant term lies in (0, 1]."""
+
+
+class Negative(Atom):
+    """``Negative(b)`` is 1 where b < 0 and 0 elsewhere. It only occurs inside a `Parity`."""
+
+
+class Parity(Atom):
+    """``Parity(t)`` is (-1)**t for a whole number t."""
+
+
+class Total(Atom):
+    """``Total(term, k, n)`` is the sum of the term over k = 1, ..., n."""
+
+
+class Area(Atom):
+    """``Area(f, x, a, b)`` is an integral for which no closed form was found."""
+
+
+BINDERS = (Total, Area)
+
+
+@lru_cache(maxsize=2**16)
+def free(expr: sp.Basic) -> frozenset[sp.Basic]:
+    """The symbols and indexed names that an expression depends on."""
+    if isinstance(expr, sp.Symbol | sp.IndexedBase):
+        return frozenset([expr])
+    if isinstance(expr, BINDERS):
+        body, bound, *limits = expr.args
+        return (free(body) - {bound}).union(*map(free, limits))
+    return frozenset().union(*map(free, expr.args))
+
+
+def replace(expr: sp.Expr, values: Mapping[sp.Expr, sp.Expr]) -> sp.Expr:
+    """Substitute for symbols in a normal form, leaving bound ones alone."""
+    if expr in values:
+        return values[expr]
+    if free(expr).isdisjoint(values):
+        return expr
+    if isinstance(expr, BINDERS):
+        body, bound, *limits = expr.args
+        inside = {old: new for old, new in values.items() if old != bound}
+        return expr.func(replace(body, inside), bound, *(replace(limit, values) for limit in limits))
+    return expr.func(*(replace(arg, values) for arg in expr.args))
+
+
+def bound_name(body: sp.Expr, **assumptions: bool) -> sp.Symbol:
+    """A name for the variable of a new binder that depends only on how deeply binders nest inside it."""
+    return sp.Symbol(f"_{_height(body) + 1}", **assumptions)
+
+
+@lru_cache(maxsize=2**14)
+def _height(expr: sp.Basic) -> int:
+    return max(map(_height, expr.args), default=0) + isinstance(expr, BINDERS)
+
+
+def is_whole(expr: sp.Expr) -> bool:
+    """Whether an expression is a whole number by its build, at every point."""
+    if expr.is_Add or expr.is_Mul:
+        return all(map(is_whole, expr.args)) or bool(expr.is_integer)
+    if expr.is_Pow and expr.exp.is_Integer and expr.exp > 0:
+        return is_whole(expr.base)
+    if isinstance(expr, Total | sp.Sum):
+        return is_whole(expr.args[0])
+    return isinstance(expr, Negative) or bool(expr.is_integer)

@@ -1,0 +1,40 @@
+"""Differentiating a normal form."""
+
+import sympy as sp
+
+from bayesteps.algebra.atoms import Gamma, Log, Parity, Power, Root, Total, Undecided, free
+
+
+def differentiate(expr: sp.Expr, x: sp.Symbol) -> sp.Expr:
+    """The derivative, which is built of atoms but is not yet in normal form."""
+    if x not in free(expr) or isinstance(expr, Parity):
+        return sp.S.Zero
+    if expr == x:
+        return sp.S.One
+    if expr.is_Add:
+        return sp.Add(*(differentiate(term, x) for term in expr.args))
+    if expr.is_Mul:
+        first, rest = expr.as_two_terms()
+        return differentiate(first, x) * rest + first * differentiate(rest, x)
+    inner = expr.args[0]
+    match expr:
+        case sp.Pow():
+            return expr.exp * inner ** (expr.exp - 1) * differentiate(inner, x)
+        case Root():
+            return differentiate(inner, x)
+        case Power():
+            exponent = expr.args[1]
+            return expr * (differentiate(exponent, x) * Log(inner) + exponent * differentiate(Log(inner), x))
+        case Log():
+            return differentiate(inner, x) / inner
+        case Gamma():
+            return expr * sp.polygamma(0, inner, evaluate=False) * differentiate(inner, x)
+        case Total() if x not in free(expr.args[2]):
+            return Total(differentiate(inner, x), *expr.args[1:])
+        case sp.sin() | sp.cos() | sp.tan() | sp.atan() | sp.erf() | sp.polygamma() if x not in free(
+            sp.Tuple(*expr.args[:-1])
+        ):
+            u = sp.Dummy()
+            outer = expr.func(*expr.args[:-1], u).diff(u).xreplace({u: expr.args[-1]})
+            return outer * differentiate(expr.args[-1], x)
+    raise Undecided("it differentiates an integral, a limit of a sum or a function that has no rule here")

@@ -1,0 +1,149 @@
+"""The normal form, extended to sums, products, integrals and derivatives."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager, suppress
+
+import sympy as sp
+
+from bayesteps.algebra import integrals, sums
+from bayesteps.algebra.atoms import Area, Gamma, Log, Total, Undecided, free, replace
+from bayesteps.algebra.derivatives import differentiate
+from bayesteps.algebra.families import Domain
+from bayesteps.algebra.normal import Form, Normaliser
+from bayesteps.algebra.polynomials import cancel, is_zero
+from bayesteps.algebra.signs import NONNEGATIVE, NONZERO, POSITIVE, Signs
+
+
+class Algebra(Normaliser):
+    """The working state of one proof: its facts, its normal forms, and what it had to take for granted."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.conditions: list[tuple[sp.Expr, Signs]] = []  # required, but not implied by the facts
+        self.unsolved: list[sp.Integral] = []  # integrals that are carried along, so must converge
+        self.sums: dict[sp.Sum, sp.Expr] = {}  # each sum as it was written, with its normal form
+        self._depth = 0
+
+    def require(self, expr: sp.Expr, signs: Signs) -> None:
+        """From here on take a sign for granted, and list it as a condition unless it already follows."""
+        possible = self.sign(expr)
+        if not possible & signs:
+            raise Undecided("there is no point at which the assumptions hold and both sides are defined")
+        if not possible <= signs:
+            form = self.form(expr)
+            zeros = [b for b in form.powers if 0 not in signs and b is not sp.E and 0 in self.facts.of(b)]
+            for piece, needed in [(form.rational, signs), *((base, NONZERO) for base in zeros)]:
+                if not self.facts.of(piece) <= needed:
+                    self.conditions += [own for own in self.facts.residues(piece, needed) if not self.facts.of(own[0]) <= own[1]]
+        self.assume(expr, signs)
+
+    def _function(self, expr: sp.Expr) -> Form:
+        match expr:
+            case sp.Sum() | sp.Product():
+                form = self._repeated(expr.func, expr.function, expr.limits)
+                if isinstance(expr, sp.Sum):
+                    self.sums[expr] = form.expr
+                return form
+            case Total():
+                term, index, count = expr.args
+                with self._index() as k:
+                    body = self.flat(replace(term, {index: k}))
+                    return Form(sums.total(self, body, k, sp.S.One, cancel(self.flat(count))))
+            case sp.Integral():
+                if any(len(limit) != 3 for limit in expr.limits):
+                    raise Undecided("an integral in it has no limits")
+                *inner, (x, low, high) = expr.limits
+                return self._integral(sp.Integral(expr.function, *inner) if inner else expr.function, x, low, high)
+            case Area():
+                return self._integral(*expr.args)
+            case sp.Derivative():
+                form = self.form(expr.expr)
+                for x in expr.variables:
+                    body, u = self.isolated(form.expr, x)
+                    form = self.form(replace(differentiate(self.form(body).expr, u), {u: x}))
+                return form
+            case sp.Subs():
+                return self.form(replace(self.form(expr.expr).expr, dict(zip(expr.variables, expr.point, strict=True))))
+        return super()._function(expr)
+
+    @contextmanager
+    def _index(self) -> Iterator[sp.Symbol]:
+        """An index that no enclosing sum uses."""
+        self._depth += 1
+        try:
+            yield sp.Symbol("_" * self._depth + "k", integer=True, positive=True)
+        finally:
+            self._depth -= 1
+
+    def _repeated(self, kind: type, function: sp.Expr, limits: Sequence[sp.Tuple]) -> Form:
+        *inner, (index, low, high) = limits
+        body = kind(function, *inner) if inner else function
+        combine = self.add if kind is sp.Sum else self.multiply
+        if high is sp.oo and kind is sp.Sum:
+            return self._series(body, index, cancel(self.flat(low)), high)
+        low, high = cancel(self.flat(low)), cancel(self.flat(high))
+        if (count := cancel(high - low + 1)).is_Integer and count <= sums.MAX_WRITTEN_OUT:
+            return combine([self.form(body.subs(index, low + step)) for step in range(count)])
+        if kind is sp.Sum and low == 0 and any(index in free(g) for g in body.atoms(sp.gamma, sp.binomial)):
+            with suppress(Undecided):
+                return self._series(body, index, low, high)
+        early = range(int(low), 1) if low.is_Integer and low > -sums.MAX_WRITTEN_OUT else range(0)
+        forms = [self.form(body.subs(index, step)) for step in early]
+        low = sp.S.One if early else low
+        sums.check_range(self, low, high)
+        with self._index() as k:
+            form = self.form(body.xreplace({index: k}))
+            if kind is sp.Sum:
+                return combine([*forms, Form(sums.total(self, self.flatten(form), k, low, high))])
+            return combine([*forms, sums.product(self, form, k, low, high)])
+
+    def _series(self, body: sp.Expr, index: sp.Symbol, low: sp.Expr, high: sp.Expr) -> Form:
+        domain = Domain(low, high, whole=True)
+        k = integrals.variable_in(self, domain)
+        return integrals.integrate(self, body.xreplace({index: k}), k, domain)
+
+    def _integral(self, body: sp.Expr, x: sp.Expr, low: sp.Expr, high: sp.Expr) -> Form:
+        low, high = (end if abs(end) is sp.oo else cancel(self.flat(end)) for end in (low, high))
+        if low is sp.oo or high is -sp.oo or (high - low is not sp.oo and self.sign(low - high) == POSITIVE):
+            if low == high:
+                raise Undecided("the limits of an integral in it are both infinite")
+            return Form(sp.S.NegativeOne) * self._integral(body, x, high, low)
+        if high - low is not sp.oo:
+            self.require(high - low, NONNEGATIVE)
+            if self.is_zero(high - low):
+                return Form(sp.S.Zero)
+        domain = Domain(low, high)
+        u = integrals.variable_in(self, domain)
+        if isinstance(x, sp.Indexed):
+            raise Undecided("it integrates over one element of a vector")
+        return integrals.integrate(self, body.xreplace({x: u}), u, domain)
+
+    def isolated(self, expr: sp.Expr, x: sp.Expr) -> tuple[sp.Expr, sp.Symbol]:
+        """A normal form with x as a plain symbol, even if x is one element of a vector that is summed over."""
+        if not isinstance(x, sp.Indexed):
+            return expr, x
+        u = sp.Dummy("u", real=True)
+        self.facts.note(u, self.facts.of(x))
+        if self.facts.of(1 - x) == POSITIVE:
+            self.assume(1 - u, POSITIVE)
+        return sums.with_element(expr, x, u), u
+
+    def are_equal(self, left: sp.Expr, right: sp.Expr) -> bool:
+        difference = self.add([self.form(left), Form(sp.S.NegativeOne) * self.form(right)])
+        return is_zero(difference.rational)
+
+    def are_proportional(self, left: sp.Expr, right: sp.Expr, variables: Iterable[sp.Expr]) -> bool:
+        """Whether left/right is positive, and free of the variables: symbols, vectors or elements."""
+        ratio = self.form(left) / self.form(right)
+        for x in variables:
+            moved, name = self.isolated(ratio.expr, x)
+            if not self.is_free_of(ratio if name == x else self.form(moved), [name]):
+                return False
+        ratio = Form(ratio.rational, {b: cancel(e) for b, e in ratio.powers.items()})
+        whole = {b: e for b, e in ratio.powers.items() if e.is_Integer}
+        rest = {b: e for b, e in ratio.powers.items() if b not in whole}
+        # A product over the sample is held as exp(Σ log|f|), which hides that a factor may be zero.
+        hidden = (log.args[0] for e in rest.values() for t in e.atoms(Total) for log in t.atoms(Log))
+        if any(0 in self.facts.of(f) for f in hidden if not isinstance(f, Gamma)):
+            return False
+        return self.sign_of(Form(self.flatten(Form(ratio.rational, whole)), rest)) == POSITIVE

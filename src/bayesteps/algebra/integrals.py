@@ -1,0 +1,204 @@
+"""Definite integrals and infinite sums, by recognising a density: a kernel integrates to kernel/density."""
+
+from collections.abc import Iterator
+from typing import TYPE_CHECKING
+
+import sympy as sp
+
+from bayesteps.algebra import families
+from bayesteps.algebra.atoms import Area, Log, Negative, Power, Root, Undecided, bound_name, free, replace
+from bayesteps.algebra.families import FAMILIES, Domain, Family, LogKernel, Parameters
+from bayesteps.algebra.normal import Form
+from bayesteps.algebra.polynomials import cancel, coefficients, collect, factor
+from bayesteps.algebra.signs import NONNEGATIVE, POSITIVE, Signs
+
+if TYPE_CHECKING:
+    from bayesteps.algebra.engine import Algebra
+
+_SUBSTITUTIONS = 3  # in a row
+_MAX_TERMS = 60
+
+
+def variable_in(algebra: "Algebra", domain: Domain) -> sp.Dummy:
+    """A new variable that is known to lie in the domain."""
+    x = sp.Dummy("x", **({"integer": True} if domain.whole else {"real": True}))
+    for expr, signs in bounds(x, domain):
+        algebra.assume(expr, signs)
+    return x
+
+
+def bounds(value: sp.Expr, domain: Domain) -> Iterator[tuple[sp.Expr, Signs]]:
+    """What it means for a value to lie in a domain, as signs."""
+    signs = NONNEGATIVE if domain.whole else POSITIVE
+    if domain.low is not -sp.oo:
+        yield value - domain.low, signs
+    if domain.high is not sp.oo:
+        yield domain.high - value, signs
+
+
+def log_kernel(algebra: "Algebra", kernel: Form, x: sp.Symbol) -> LogKernel:
+    rational = sp.Mul(*(part for part in sp.Mul.make_args(kernel.rational) if x in free(part)))
+    powers = {base: e for base, e in kernel.powers.items() if x in free(base) | free(e)}
+    terms = collect(algebra.log(Form(rational, powers)), lambda part: x in free(part))
+    return LogKernel(x, {term: cancel(c) for term, c in terms.items() if term != 1})
+
+
+def candidates(algebra: "Algebra", kernel: Form, x: sp.Symbol) -> Iterator[tuple[Family, Parameters]]:
+    """The families that the kernel may belong to, each with parameters that are not ruled out."""
+    terms = log_kernel(algebra, kernel, x)
+    for family in FAMILIES:
+        if family.guess and (guess := family.guess(terms)) and not any(p.has(sp.zoo, sp.nan) for p in guess):
+            parameters = tuple(cancel(algebra.flat(p)) for p in guess)
+            if all(algebra.sign(expr) & signs for expr, signs in needs(family, parameters)):
+                yield family, parameters
+
+
+def needs(family: Family, parameters: Parameters) -> list[tuple[sp.Expr, Signs]]:
+    domains = family.parameters.values()
+    return [bound for value, domain in zip(parameters, domains, strict=True) for bound in bounds(value, domain)]
+
+
+def constant_factor(
+    algebra: "Algebra", kernel: Form, x: sp.Symbol, family: Family, parameters: Parameters
+) -> Form | None:
+    """kernel/density, if that is free of x once the parameters are taken to lie in their domains."""
+    for expr, signs in needs(family, parameters):
+        algebra.require(expr, signs)
+    names = sp.symbols(f"_p:{len(parameters)}")
+    density = algebra.form(family.density(x, *names).xreplace(dict(zip(names, parameters, strict=True))))
+    ratio = algebra.form(kernel.expr) / density
+    if not algebra.is_free_of(ratio, [x]):
+        return None
+    powers = {base: cancel(exponent) for base, exponent in ratio.powers.items()}
+    moving = {base: e for base, e in powers.items() if x in free(base) | free(e)}
+    fixed = {base: e for base, e in powers.items() if base not in moving and e != 0}
+    return Form(cancel(algebra.flatten(Form(ratio.rational, moving))), fixed)
+
+
+def integrate(algebra: "Algebra", body: sp.Expr, x: sp.Symbol, domain: Domain) -> Form:
+    """Integrate (or, over whole numbers, sum) an expression whose x is known to lie in the domain."""
+    kernel = algebra.form(body)
+    if (value := _closed_form(algebra, kernel, x, domain, _SUBSTITUTIONS)) is not None:
+        return value
+    if domain.whole:
+        raise Undecided("a sum in it is of no kernel that the table of families holds")
+    algebra.unsolved.append(sp.Integral(body, (x, domain.low, domain.high)))
+    pieces = []
+    for term, c in collect(algebra.flatten(kernel), lambda part: x in free(part)).items():
+        name = bound_name(term, **({"positive": True} if algebra.facts.of(x) == POSITIVE else {"real": True}))
+        area = Area(replace(term, {x: name}), name, domain.low, domain.high)
+        if algebra.facts.of(term) == POSITIVE:
+            algebra.facts.note(area, POSITIVE)
+        pieces.append(algebra.form(c) * Form(area))
+    return algebra.add(pieces)
+
+
+def _closed_form(algebra: "Algebra", kernel: Form, x: sp.Symbol, domain: Domain, moves: int) -> Form | None:
+    if factor(kernel.rational)[0] == 0:
+        return Form(sp.S.Zero)
+    for family, parameters in candidates(algebra, kernel, x):
+        fits = same_domain(algebra, family.support(*parameters), domain)
+        if fits and (value := constant_factor(algebra, kernel, x, family, parameters)) is not None:
+            return value
+    if moves == 0:
+        return None
+    terms = collect(kernel.rational, lambda part: x in free(part))
+    if domain != families.REAL and 1 < len(terms) <= _MAX_TERMS:
+        values = []
+        for term, c in terms.items():
+            value = _closed_form(algebra, algebra.form(term) * Form(c, kernel.powers), x, domain, moves)
+            if value is None:
+                return None
+            values.append(value)
+        return algebra.add(values)
+    if (value := _by_antiderivative(algebra, kernel, x, domain)) is not None:
+        return value
+    for new_domain, branches in _substitutions(algebra, kernel, x, domain):
+        u = variable_in(algebra, new_domain)
+        parts = [replace(kernel.expr, {x: old(u)}) * jacobian(u) for old, jacobian in branches]
+        found = [_closed_form(algebra, algebra.form(part), u, new_domain, moves - 1) for part in parts]
+        if None not in found:
+            return algebra.add([value for value in found if value is not None])
+    return None
+
+
+def same_domain(algebra: "Algebra", one: Domain, other: Domain) -> bool:
+    return one.whole == other.whole and all(
+        a == b or not {a, b} & {sp.oo, -sp.oo} and algebra.is_zero(a - b)
+        for a, b in ((one.low, other.low), (one.high, other.high))
+    )
+
+
+def _by_antiderivative(algebra: "Algebra", kernel: Form, x: sp.Symbol, domain: Domain) -> Form | None:
+    """x**k exp(c x) between finite limits."""
+    if domain.whole or domain.high - domain.low is sp.oo:
+        return None
+    terms = log_kernel(algebra, kernel, x)
+    rate, k = terms[x], terms.log_x
+    if not (terms.only(x, Log(x)) and k.is_Integer and 0 <= k <= _MAX_TERMS and 0 not in algebra.facts.of(rate)):
+        return None
+    if not algebra.is_free_of(scale := kernel / algebra.form(x**k * sp.exp(rate * x)), [x]):
+        return None
+    poly = sp.Add(*((-1) ** j * sp.ff(k, j) * x ** (k - j) / rate ** (j + 1) for j in range(k + 1)))
+    antiderivative = cancel(algebra.flatten(scale)) * poly * Power(sp.E, rate * x)
+    return algebra.form(replace(antiderivative, {x: domain.high}) - replace(antiderivative, {x: domain.low}))
+
+
+Branch = tuple[sp.Lambda, sp.Lambda]  # the old variable in terms of the new, and the Jacobian
+
+
+def _substitutions(
+    algebra: "Algebra", kernel: Form, x: sp.Symbol, domain: Domain
+) -> Iterator[tuple[Domain, list[Branch]]]:
+    """Changes of variable that may bring a kernel to one in the table."""
+    u = sp.Dummy("u")
+
+    def branch(old: sp.Expr, jacobian: sp.Expr | int = 1) -> Branch:
+        return sp.Lambda(u, old), sp.Lambda(u, jacobian)
+
+    low, high = domain.low, domain.high
+    if domain.whole:
+        if low != 0:
+            yield Domain(sp.S.Zero, high - low, whole=True), [branch(u + low)]
+        elif factor(kernel.rational)[1].get(x, 0) > 0:  # the first term is zero
+            yield Domain(sp.S.Zero, high - 1, whole=True), [branch(u + 1)]
+    elif domain == families.REAL:
+        for centre in _centres(algebra, kernel, x):
+            yield families.POSITIVE, [branch(centre + u), branch(centre - u)]
+        for power in sorted(kernel.expr.atoms(Power) - {Power(*p) for p in kernel.powers.items()}, key=str):
+            line = coefficients(power.args[1], x, 1) if power.args[0] is sp.E else None
+            if line and line[1] != 0 and x not in free(line[1]) and 0 not in algebra.facts.of(line[1]):
+                yield families.POSITIVE, [branch(Log(u) / line[1], 1 / (Power(line[1], 1) * u))]
+                break
+    elif domain == families.POSITIVE:
+        if (k := _inner_power(log_kernel(algebra, kernel, x))) is not None:
+            yield domain, [branch(Power(u, 1 / k), Power(u, 1 / k - 1) / abs(k))]
+    elif high is sp.oo or low is -sp.oo:
+        yield families.POSITIVE, [branch(low + u if high is sp.oo else high - u)]
+    elif domain != families.UNIT:
+        yield families.UNIT, [branch(low + (high - low) * u, high - low)]
+
+
+def _centres(algebra: "Algebra", kernel: Form, x: sp.Symbol) -> Iterator[sp.Expr]:
+    """Points at which to fold the real line: a kink, or the centre of a normal or t kernel."""
+    for kink in sorted(algebra.flatten(kernel).atoms(Negative), key=str):
+        if (line := coefficients(kink.args[0], x, 1)) and line[1].is_Rational and line[1] != 0:
+            if x not in free(line[0]):
+                yield -line[0] / line[1]
+    below = sp.Mul(*(piece**k for piece, k in factor(kernel.rational)[1].items() if k < 0))
+    for family, parameters in candidates(algebra, Form(below, kernel.powers), x):
+        if family.support(*parameters) == families.REAL:
+            yield parameters[-2]
+
+
+def _inner_power(terms: LogKernel) -> sp.Rational | None:
+    """k, if the kernel is a power of x times a function of x**k."""
+    x = terms.x
+    others = [term for term in terms.terms if term != Log(x)]
+    if len(others) != 1:
+        return None
+    base, k = others[0].as_base_exp()
+    if base in (x, Root(x)) and abs(k) != 1:
+        return k
+    found = terms.other_log(2)
+    return sp.S(2) if found and found[1][1] == 0 else None

@@ -1,0 +1,163 @@
+"""Exercises that mark themselves. A formula goes through the one checker; a number is compared."""
+
+import math
+from collections.abc import Iterable
+from dataclasses import dataclass
+from numbers import Real
+from typing import Any
+
+import sympy as sp
+
+from bayesteps.algebra.printing import latex
+from bayesteps.checking import entries
+from bayesteps.checking.derivation import Derivation, Texts
+from bayesteps.checking.display import markdown_text
+from bayesteps.latex import declarations
+from bayesteps.latex.alphabet import shown
+from bayesteps.latex.errors import ReadError
+from bayesteps.latex.statements import Side
+
+_HEADINGS = {"right": "✓ Right", "wrong": "✗ Not yet", "unanswered": "Not answered yet", "unmarked": "? Not marked"}
+_ALWAYS_ALLOWED = {"e", "pi", "Gamma", "B"}
+
+
+@dataclass(frozen=True)
+class Mark:
+    """How an answer fared. It is true only if the answer is right."""
+
+    status: str  # "right", "wrong", "unanswered" or "unmarked"
+    message: str = ""
+    answer: str = ""  # LaTeX
+
+    def __bool__(self) -> bool:
+        return self.status == "right"
+
+    def __repr__(self) -> str:
+        return f"{_HEADINGS[self.status]}. {self.message}".strip()
+
+    def _repr_markdown_(self) -> str:
+        maths = f"$$\n{self.answer}\n$$\n\n" if self.answer else ""
+        return f"{maths}**{_HEADINGS[self.status]}.** {markdown_text(self.message)}".strip()
+
+
+@dataclass(frozen=True, repr=False)
+class Solution:
+    """A worked answer that was marked right, and a typical slip that was marked wrong."""
+
+    right: Mark
+    wrong: Mark
+
+    def __repr__(self) -> str:
+        return f"{self.right!r}\nA common slip: {self.wrong!r}"
+
+    def _repr_markdown_(self) -> str:
+        return f"{self.right._repr_markdown_()}\n\nA common slip:\n\n{self.wrong._repr_markdown_()}"
+
+
+class Exercise:
+    def check(self, answer: Any = None) -> Mark:
+        """Mark an answer. None, ``...`` and an empty string leave the exercise unanswered."""
+        if answer is None or answer is ... or (isinstance(answer, str) and not answer.strip()):
+            return Mark("unanswered")
+        try:
+            with entries.within_limits():
+                return self._mark(answer)
+        except ReadError as error:
+            return Mark("unmarked", f"The answer could not be read: {error}.")
+
+    def _mark(self, answer: Any) -> Mark:
+        raise NotImplementedError
+
+    def solution(self, right: Any, *, slip: Any) -> Solution:
+        """Show the answer and a typical wrong one; raise `AssertionError` unless they are marked so."""
+        marks = Solution(self.check(right), self.check(slip))
+        if (marks.right.status, marks.wrong.status) != ("right", "wrong"):
+            raise AssertionError(f"the solution is not marked as it should be:\n{marks!r}")
+        return marks
+
+
+class Formula(Exercise):
+    r"""A claim with one ``?`` in it, made by `Derivation.exercise`. Any answer that makes it true passes.
+
+    An answer is LaTeX or SymPy. It may not hold integrals, derivatives or ``p(...)``, and if `using`
+    is given, it may use only those names, so that the question itself is no answer.
+
+    Examples
+    --------
+    >>> exercise = Derivation().exercise(r"\sum_{i=1}^n (y_i - \mu) = ?", using=r"n, \bar y, \mu")
+    >>> exercise.check(r"n \bar y - n \mu").status, exercise.check(r"n \bar y - \mu").status
+    ('right', 'wrong')
+    """
+
+    def __init__(
+        self, derivation: Derivation, claim: str, *, using: str | Iterable[str] | None, wrt: Texts, assume: Texts
+    ) -> None:
+        if claim.count("?") != 1:
+            raise ValueError("an exercise is a claim with one ? in it")
+        self._derivation, self._claim, self._wrt, self._assume = derivation, claim, wrt, assume
+        self._using = None if using is None else entries.names_of(derivation.scope, entries.several(using))
+
+    def _mark(self, answer: Any) -> Mark:
+        if not isinstance(answer, str | Real | sp.Expr):
+            return Mark("unmarked", "Give the answer as LaTeX in a string, or as a SymPy expression.")
+        text = entries.unwrapped(answer) if isinstance(answer, str) else latex(sp.nsimplify(answer, rational=True))
+        statements = entries.display_of(text).statements
+        if len(statements) != 1 or statements[0].relations:
+            return Mark("unmarked", "Give only the formula that stands for the question mark.")
+        side = statements[0].sides[0]
+        if objection := self._objection(side):
+            return Mark("unmarked", objection, side.tex)
+        before, after = self._claim.split("?")
+        alone = before.rstrip().endswith(("=", r"\propto", r"\sim", ",", "|", r"\mid")) and after.lstrip()[:1] in ("", ",", ")")
+        filled = f"{before} {side.tex} {after}" if alone else rf"{before} \left({side.tex}\right) {after}"
+        verdict = self._derivation.check(filled, wrt=self._wrt, assume=self._assume)
+        if verdict:
+            return Mark("right", f"It holds {verdict.message}." if verdict.conditions else "", verdict.claim)
+        if (found := verdict.counterexample) is None:
+            return Mark("unmarked", f"The checker could not decide: {verdict.message}.", side.tex)
+        place = f" at {found.place}" if found.values else ""
+        if found.then:
+            moved = ", ".join(f"{name} = {value}" for name, value in found.moved.items())
+            return Mark("wrong", f"The ratio of the two sides changes between{place[3:]} and {moved}.", side.tex)
+        if alone and not after.strip() and r"\propto" not in before and r"\sim" not in before:
+            size = "high" if found.right > found.left else "low"
+            return Mark("wrong", f"It comes to {found.right:.4g}{place}, which is too {size}.", side.tex)
+        return Mark("wrong", f"The two sides do not agree{place}.", side.tex)
+
+    def _objection(self, side: Side) -> str | None:
+        if declarations.uses_calculus_or_a_density(side):
+            return "Work it out: the answer may not hold an integral, a derivative or p(·)."
+        if self._using is None:
+            return None
+        allowed = {name for own in self._using for name in declarations.written_names(own)}
+        if extra := sorted(declarations.written_names(side) - allowed - _ALWAYS_ALLOWED):
+            return f"The answer should not use {', '.join(map(shown, extra))}."
+        return None
+
+
+class Number(Exercise):
+    """A question whose answer is a number, right if it is within `tolerance` (relative) of `value`.
+
+    Examples
+    --------
+    >>> exercise = Number(2 / 3, tolerance=0.01)
+    >>> exercise.check(0.667), exercise.check(0.5)
+    (✓ Right. 0.667 is within 1% of the answer., ✗ Not yet. 0.5 is too low.)
+    """
+
+    def __init__(self, value: float, *, tolerance: float = 0.01) -> None:
+        if not math.isfinite(value) or not 0 <= tolerance < 1:
+            raise ValueError("the value must be finite, and the tolerance at least 0 and below 1")
+        self._value, self._tolerance = float(value), tolerance
+
+    def _mark(self, answer: Any) -> Mark:
+        try:
+            number = float(Derivation().expr(answer) if isinstance(answer, str) else answer)
+        except TypeError:
+            number = math.nan
+        if not math.isfinite(number):
+            return Mark("unmarked", "Give the answer as one number.")
+        if abs(number - self._value) <= max(self._tolerance, 1e-12) * (abs(self._value) or 1):
+            closeness = f"within {100 * self._tolerance:g}% of the answer" if self._tolerance else "the answer"
+            return Mark("right", f"{number:.4g} is {closeness}.")
+        return Mark("wrong", f"{number:.4g} is too {'high' if number > self._value else 'low'}.")
