@@ -45,6 +45,11 @@ class LogKernel:
     def log_x(self) -> sp.Expr:
         return self[Log(self.x)]
 
+    @property
+    def linear_factors(self) -> sp.Expr:
+        """The net number of factors such as x + r."""
+        return sp.Add(*(c for t, c in self.terms.items() if isinstance(t, Log) and t.args[0].is_Add))
+
     def only(self, *allowed: sp.Expr) -> bool:
         return all(term in allowed for term in self.terms)
 
@@ -74,6 +79,7 @@ class Family:
     finish: Callable[..., sp.Expr] = lambda draw, *parameters: draw  # from NumPy's draw to ours
     #: Other meanings that the last parameter is given, each with its conversion to ours.
     variants: dict[str, Callable[[sp.Expr], sp.Expr]] = field(default_factory=dict)
+    tail: str | None = None  # the parameter that is the order from which moments do not exist
 
     def __repr__(self) -> str:
         return self.name
@@ -116,7 +122,8 @@ def _binomial(k: LogKernel) -> Parameters | None:
     found = k.other_log(1, Gamma)
     if not found or found[1][1] != -1:
         return None
-    return found[1][0] - 1, exp(k[k.x]) / (1 + exp(k[k.x]))
+    # Γ(n - x) is held as Γ(n - x + 1) over the linear factor between the two.
+    return found[1][0] - 1 - k.linear_factors, exp(k[k.x]) / (1 + exp(k[k.x]))
 
 
 def _negative_binomial(k: LogKernel) -> Parameters | None:
@@ -126,7 +133,7 @@ def _negative_binomial(k: LogKernel) -> Parameters | None:
     if not found or found[1][1] != 1:
         return None
     start = found[1][0]  # Γ(x + r) is held as Γ(x + start) times the linear factors between the two
-    return start + sum(c for t, c in k.terms.items() if isinstance(t, Log) and t.args[0].is_Add), 1 - exp(k[k.x])
+    return start + k.linear_factors, 1 - exp(k[k.x])
 
 
 def _t_density(x: sp.Expr, df: sp.Expr, location: sp.Expr, scale2: sp.Expr) -> sp.Expr:
@@ -170,6 +177,7 @@ FAMILIES = (
         ("standard_gamma", lambda a, b: (a,)),
         lambda g, a, b: b / g,
         {"rate": lambda rate: 1 / rate},
+        tail="shape",
     ),
     Family(
         "Beta",
@@ -192,6 +200,7 @@ FAMILIES = (
         ("standard_t", lambda df, m, v: (df,)),
         lambda t, df, m, v: m + sqrt(v) * t,
         {"scale": lambda scale: scale**2},
+        tail="df",
     ),
     Family(
         "BetaPrime",
@@ -203,6 +212,7 @@ FAMILIES = (
         _beta_prime,
         ("f", lambda a, b, s: (2 * a, 2 * b)),
         lambda f, a, b, s: s * a / b * f,
+        tail="b",
     ),
     Family(
         "LogNormal",

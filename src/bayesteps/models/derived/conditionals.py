@@ -1,0 +1,175 @@
+"""Deriving a full conditional: keep the factors that hold the variable, and recognise their product."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import sympy as sp
+
+from bayesteps.algebra import families, integrals
+from bayesteps.algebra import signs as sg
+from bayesteps.algebra.atoms import Power
+from bayesteps.algebra.engine import Algebra
+from bayesteps.algebra.families import Domain
+from bayesteps.algebra.kernels import Distribution, explained, recognise
+from bayesteps.algebra.polynomials import coefficients
+from bayesteps.algebra.printing import latex
+from bayesteps.algebra.readable import readable
+from bayesteps.models.derived.masks import Masks
+from bayesteps.models.derived.network import Network, Piece, Variable, leaves
+
+#: In `Conditional.inverse`, the quantity that has the distribution.
+DRAWN = sp.Dummy("drawn", positive=True)
+
+
+class NoFamilyError(ValueError):
+    """A full conditional cannot be sampled from. `kernel` is the part of the joint density that holds it."""
+
+    def __init__(self, message: str, kernel: sp.Expr) -> None:
+        super().__init__(message)
+        self.kernel = kernel
+
+    def _render_traceback_(self) -> list[str]:
+        """IPython shows this in place of a stack of frames."""
+        return [f"NoFamilyError: {self}"]
+
+
+@dataclass(frozen=True, repr=False)
+class Conditional(Distribution):
+    """The distribution of one unknown given all else.
+
+    `variable` is what has that distribution: the unknown itself, or a function of it, such as τ².
+    """
+
+    unknown: sp.Expr
+    inverse: sp.Expr  # the unknown, in terms of DRAWN
+
+    def __repr__(self) -> str:
+        return f"{self.variable} | rest ~ {super().__repr__()}"
+
+    def row(self) -> str:
+        """The statement in LaTeX, with a mark at which to align it."""
+        return rf"{latex(self.variable)} \mid \text{{rest}} &\sim {self.latex()}"
+
+    def _repr_latex_(self) -> str:
+        return f"$${self.row().replace('&', '')}$$"
+
+
+class Conditionals(dict[str, Conditional]):
+    """Full conditionals by the name of the unknown. A notebook typesets them."""
+
+    def __repr__(self) -> str:
+        return "\n".join(map(repr, self.values()))
+
+    def _repr_latex_(self) -> str:
+        rows = r" \\[1ex] ".join(own.row() for own in self.values())
+        return rf"$$\begin{{aligned}}{rows}\end{{aligned}}$$"
+
+
+class _Change(NamedTuple):
+    """A change of variable."""
+
+    forward: sp.Expr  # in terms of the unknown
+    inverse: sp.Expr  # in terms of DRAWN
+    domain: Domain
+
+
+def pieces_with(network: Network, x: Variable) -> list[Piece]:
+    return [own for own in network.pieces if x in own.targets or x.symbol in leaves(own.density)]
+
+
+def derive(network: Network, x: Variable, pieces: Sequence[Piece]) -> Conditional:
+    """The distribution of x that is proportional to these factors.
+
+    An element θ_j meets only the factors of its own j, so the elements are independent given the rest.
+    """
+    with explained(f"the full conditional of {x.name} is not found"):
+        algebra = network.algebra()
+        masks = Masks(network, algebra, x.symbol)
+        parts = [(_varying(own.density, x), [a for a in own.axes if a not in x.axes]) for own in pieces]
+        kernel = sp.Mul(*(_over(body, axes, network.extents) for body, axes in parts))
+        for repeated in kernel.atoms(sp.Sum, sp.Product):
+            if x.symbol in leaves(repeated) and set(repeated.variables) & set(x.axes):
+                reason = f"the elements of {x.name} depend on each other; give each a name of its own"
+                raise NoFamilyError(reason, kernel)
+        support = _support(network, x, kernel)
+        # A count's kernel is known by its factorials, whose arguments must stay in view.
+        hide = (lambda body: body) if support.whole else masks.hide
+        hidden = sp.Mul(*(_over(hide(body), axes, masks.extents) for body, axes in parts))
+        for change in _changes(algebra, hidden, x.symbol, support):
+            u = integrals.variable_in(algebra, change.domain)
+            old = change.inverse.xreplace({DRAWN: u})
+            form = algebra.form(hidden.xreplace({x.symbol: old}) * old.diff(u))
+            if match := recognise(algebra, form, u, change.domain):
+                parameters = tuple(masks.reveal(readable(algebra, own)) for own in match[1])
+                return Conditional(match[0], parameters, change.forward, x.symbol, change.inverse)
+            algebra = network.algebra()  # a failed guess leaves its assumptions behind
+    where = "" if support == families.REAL else f" from {support.low} to {support.high}"
+    raise NoFamilyError(
+        f"the full conditional of {x.name} is of no family in the table. Its kernel{where} is {kernel}",
+        kernel,
+    )
+
+
+def _varying(density: sp.Expr, x: Variable) -> sp.Expr:
+    return sp.Mul(*(part for part in sp.Mul.make_args(density) if x.symbol in leaves(part)))
+
+
+def _over(body: sp.Expr, axes: Sequence[sp.Symbol], extents: dict[sp.Symbol, sp.Expr]) -> sp.Expr:
+    return (
+        sp.Product(body, *((axis, 1, extents[axis]) for axis in reversed(axes)))
+        if axes and body != 1
+        else body
+    )
+
+
+def _support(network: Network, x: Variable, kernel: sp.Expr) -> Domain:
+    """The variable's own support, narrowed by the others': the n of a binomial is at least its count."""
+    assert x.support is not None
+    support = x.support
+    own = {bound for bound, _ in integrals.bounds(x.symbol, support)}
+    for value, signs, _ in network.limits:
+        if x.symbol not in leaves(value) or value in own or (signs >= sg.NONZERO and not support.whole):
+            continue
+        algebra = Algebra()
+        for bound in (bound for bound in network.limits if x.symbol not in leaves(bound.value)):
+            algebra.assume(bound.value, bound.signs)
+        u = integrals.variable_in(algebra, support)
+        flat = algebra.flat(value.xreplace({x.symbol: u}))
+        if algebra.sign(flat) <= signs | (sg.ZERO if not support.whole else frozenset()):
+            continue
+        line = coefficients(flat, u, 1)
+        if line and line[1].is_Rational and set(network.free_axes(value)) <= set(x.axes):
+            end, lower = -line[0] / line[1], (1 in signs) == (line[1] > 0)
+            if support.whole and 0 not in signs:
+                end += 1 if lower else -1
+            if lower and (support.low is -sp.oo or algebra.sign(end - support.low) <= sg.NONNEGATIVE):
+                support = Domain(end, support.high, support.whole)
+                continue
+            if not lower and (support.high is sp.oo or algebra.sign(support.high - end) <= sg.NONNEGATIVE):
+                support = Domain(support.low, end, support.whole)
+                continue
+        raise NoFamilyError(
+            f"the full conditional of {x.name} is of no family in the table. Its kernel is {kernel}, "
+            f"cut off where {value} changes sign",
+            kernel,
+        )
+    return support
+
+
+def _changes(algebra: Algebra, kernel: sp.Expr, x: sp.Expr, support: Domain) -> Iterator[_Change]:
+    """The variable itself, from its lowest value; then any power or exponential of it in the exponent."""
+    low = sp.S.Zero if support.low is -sp.oo else support.low
+    moved = Domain(support.low - low, support.high - low, support.whole)
+    yield _Change(x - low, DRAWN + low, moved)
+    if support not in (families.POSITIVE, families.REAL):
+        return
+    u = integrals.variable_in(algebra, support)
+    terms = integrals.log_kernel(algebra, algebra.form(kernel.xreplace({x: u})), u).terms
+    for term in sorted(terms, key=sp.default_sort_key):
+        base, power = term.as_base_exp()
+        power = abs(power)
+        if support == families.POSITIVE and power != 1 and (base == u or base.args == (u,) != term.args):
+            yield _Change(x**power, DRAWN ** (1 / power), support)
+        elif support == families.REAL and base == Power(sp.E, u):
+            yield _Change(sp.exp(power * x), sp.log(DRAWN) / power, families.POSITIVE)

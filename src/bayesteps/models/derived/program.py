@@ -1,0 +1,132 @@
+"""The arithmetic of one sweep, recorded once for each choice of unknowns."""
+
+from collections.abc import Mapping
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import sympy as sp
+
+from bayesteps.algebra import families, integrals
+from bayesteps.models.derived import conditionals
+from bayesteps.models.derived.conditionals import DRAWN, Conditional
+from bayesteps.models.derived.network import Bound, Network, Variable
+from bayesteps.models.derived.reduction import summed
+from bayesteps.models.derived.tape import Operation, Slot, Tape
+
+_VARIATE = sp.Dummy("variate", real=True)
+
+
+@dataclass(frozen=True, eq=False)
+class Update:
+    """Drawing one unknown: compute the arguments of NumPy's sampler, draw, and transform the draw."""
+
+    unknown: Variable
+    before: list[Operation]
+    method: str
+    arguments: list[Slot]
+    variate: Slot
+    after: list[Operation]
+    result: Slot
+
+    @cached_property
+    def is_steady(self) -> bool:
+        """Whether NumPy's draws have one law throughout, so that they can be made beforehand."""
+        return not any(own.varies for own in self.arguments)
+
+    def draw(self, rng: np.random.Generator, arguments: list[Any], shape: tuple[int, ...]) -> Any:
+        if self.method == "binomial":
+            arguments[0] = arguments[0].astype(np.int64)
+        try:
+            return np.float64(getattr(rng, self.method)(*arguments, size=shape or None))
+        except ValueError as error:
+            raise ValueError(
+                f"the full conditional of {self.unknown.name} left its family ({error}): "
+                "the posterior may be improper"
+            ) from None
+
+
+@dataclass(frozen=True)
+class Check:
+    """A bound, with the operations that evaluate it."""
+
+    bound: Bound
+    operations: list[Operation]
+    value: Slot
+    unknowns: list[Variable]
+    subject: Variable | None = None  # whose full conditional needs it
+
+
+class Program:
+    """All that can be prepared for a sampler before the values are known."""
+
+    def __init__(self, network: Network, laws: Mapping[Variable, Conditional]) -> None:
+        self.network, self.laws, self.unknowns = network, laws, list(laws)
+        self.tape = tape = Tape(network, self.unknowns, summed)
+        self.updates = [self._update(own, law) for own, law in laws.items()]
+        self.levels = tape.levels | {frozenset(own.axes) for own in laws}
+        signs = [
+            Bound(
+                own.symbol, frozenset({1} if own.symbol.is_positive else {0, 1}), bool(own.symbol.is_integer)
+            )
+            for own in network.variables.values()
+            if own.symbol.is_nonnegative and own.symbol not in network.extents.values()
+        ]
+        bounds = {own.value: own for own in [*signs, *network.bounds] if own.value.free_symbols}
+        self.checks = [self._check(own) for own in bounds.values()]
+        self.needs = [
+            self._check(Bound(value, signs), own)
+            for own, law in laws.items()
+            for value, signs in integrals.needs(law.family, law.args)
+        ]
+        #: Draws that leave a location's own prior out, for those nearest to the data first.
+        self.fits = [fit for own in self._from_the_data_up() if (fit := self._fit(own))]
+        #: The prior mean of each location that has a known one.
+        self.centres = {
+            piece.targets[0]: tape(piece.parameters[0])
+            for piece in network.pieces
+            if piece.family and piece.family.name == "Normal" and piece.targets[0] in laws and not piece.axes
+            if not tape.varies(piece.parameters[0])
+        }
+
+    def _update(self, own: Variable, law: Conditional) -> Update:
+        assert law.family.numpy is not None
+        tape, level = self.tape, frozenset(own.axes)
+        method, to_numpy = law.family.numpy
+        arguments = [tape(sp.S(argument)).spread(level) for argument in to_numpy(*law.args)]
+        before, variate = tape.cut(), tape.new(level, varies=True)
+        tape.name(_VARIATE, variate)
+        # Stand-ins keep SymPy from rearranging the parameters.
+        names = [sp.Dummy(positive=True) for _ in law.args]
+        for name, parameter in zip(names, law.args, strict=True):
+            tape.name(name, tape(parameter))
+        tape.name(DRAWN, tape(law.family.finish(_VARIATE, *names)))
+        result = tape(law.inverse)
+        return Update(own, before, method, arguments, variate, tape.cut(), result)
+
+    def _check(self, bound: Bound, subject: Variable | None = None) -> Check:
+        value = self.tape(bound.value)
+        unknowns = [own for own in self.network.inside(bound.value) if own in self.laws]
+        return Check(bound, self.tape.cut(), value, unknowns, subject)
+
+    def _from_the_data_up(self) -> list[Variable]:
+        order = [own for own in self.network.random if own not in self.laws]
+        for child in order:
+            piece = next(piece for piece in self.network.pieces if child in piece.targets)
+            order += [
+                own for own in self.network.inside(piece.density) if own in self.laws and own not in order
+            ]
+        return [own for own in order if own in self.laws]
+
+    def _fit(self, own: Variable) -> Update | None:
+        if own.support != families.REAL or self.laws[own].family.name != "Normal":
+            return None
+        pieces = conditionals.pieces_with(self.network, own)
+        children = [piece for piece in pieces if not (own in piece.targets and piece.family)]
+        if children == pieces:
+            return self._update(own, self.laws[own])
+        with suppress(conditionals.NoFamilyError):
+            return self._update(own, conditionals.derive(self.network, own, children))
+        return None
