@@ -1,7 +1,7 @@
 """Exercises that mark themselves. A formula goes through the one checker; a number is compared."""
 
 import math
-from collections.abc import Iterable
+from collections.abc import Callable
 from dataclasses import dataclass
 from numbers import Real
 from typing import Any
@@ -10,8 +10,9 @@ import sympy as sp
 
 from bayesteps.algebra.printing import latex
 from bayesteps.checking import entries
-from bayesteps.checking.derivation import Derivation, Texts
-from bayesteps.checking.display import markdown_text
+from bayesteps.checking.derivation import Derivation
+from bayesteps.checking.display import is_inert, markdown_text
+from bayesteps.checking.verdict import Verdict
 from bayesteps.latex import declarations
 from bayesteps.latex.alphabet import shown
 from bayesteps.latex.errors import ReadError
@@ -89,13 +90,10 @@ class Formula(Exercise):
     ('right', 'wrong')
     """
 
-    def __init__(
-        self, derivation: Derivation, claim: str, *, using: str | Iterable[str] | None, wrt: Texts, assume: Texts
-    ) -> None:
+    def __init__(self, claim: str, judge: Callable[[str], Verdict], using: list[Side] | None) -> None:
         if claim.count("?") != 1:
             raise ValueError("an exercise is a claim with one ? in it")
-        self._derivation, self._claim, self._wrt, self._assume = derivation, claim, wrt, assume
-        self._using = None if using is None else entries.names_of(derivation.scope, entries.several(using))
+        self._claim, self._judge, self._using = claim, judge, using
 
     def _mark(self, answer: Any) -> Mark:
         if not isinstance(answer, str | Real | sp.Expr):
@@ -105,12 +103,14 @@ class Formula(Exercise):
         if len(statements) != 1 or statements[0].relations:
             return Mark("unmarked", "Give only the formula that stands for the question mark.")
         side = statements[0].sides[0]
+        side.syntax  # noqa: B018 (an answer that does not parse on its own is refused here)
         if objection := self._objection(side):
             return Mark("unmarked", objection, side.tex)
         before, after = self._claim.split("?")
-        alone = before.rstrip().endswith(("=", r"\propto", r"\sim", ",", "|", r"\mid")) and after.lstrip()[:1] in ("", ",", ")")
-        filled = f"{before} {side.tex} {after}" if alone else rf"{before} \left({side.tex}\right) {after}"
-        verdict = self._derivation.check(filled, wrt=self._wrt, assume=self._assume)
+        opens = before.rstrip().endswith(("=", r"\propto", r"\sim", ",", "|", r"\mid", "(", "{"))
+        alone = opens and after.lstrip().startswith((",", ")", "}", r"\right")) or opens and not after.strip()
+        tex = text if is_inert(text) else side.tex
+        verdict = self._judge(f"{before} {tex} {after}" if alone else rf"{before} \left({tex}\right) {after}")
         if verdict:
             return Mark("right", f"It holds {verdict.message}." if verdict.conditions else "", verdict.claim)
         if (found := verdict.counterexample) is None:

@@ -9,8 +9,8 @@ from bayesteps.algebra import families
 from bayesteps.algebra.atoms import Area, Log, Negative, Power, Root, Undecided, bound_name, free, replace
 from bayesteps.algebra.families import FAMILIES, Domain, Family, LogKernel, Parameters
 from bayesteps.algebra.normal import Form
-from bayesteps.algebra.polynomials import cancel, coefficients, collect, factor
-from bayesteps.algebra.signs import NONNEGATIVE, POSITIVE, Signs
+from bayesteps.algebra.polynomials import atoms_of, cancel, coefficients, collect, factor
+from bayesteps.algebra.signs import NEGATIVE, NONNEGATIVE, POSITIVE, Signs
 
 if TYPE_CHECKING:
     from bayesteps.algebra.engine import Algebra
@@ -130,17 +130,26 @@ def same_domain(algebra: "Algebra", one: Domain, other: Domain) -> bool:
 
 
 def _by_antiderivative(algebra: "Algebra", kernel: Form, x: sp.Symbol, domain: Domain) -> Form | None:
-    """x**k exp(c x) between finite limits."""
+    """x**k exp(c x), or a power of a straight line, between finite limits."""
     if domain.whole or domain.high - domain.low is sp.oo:
         return None
     terms = log_kernel(algebra, kernel, x)
     rate, k = terms[x], terms.log_x
-    if not (terms.only(x, Log(x)) and k.is_Integer and 0 <= k <= _MAX_TERMS and 0 not in algebra.facts.of(rate)):
+    line = terms.other_log(1) or (Log(x), [sp.S.Zero, sp.S.One])
+    if terms.only(x, Log(x)) and k.is_Integer and 0 <= k <= _MAX_TERMS and 0 not in algebra.facts.of(rate):
+        poly = sp.Add(*((-1) ** j * sp.ff(k, j) * x ** (k - j) / rate ** (j + 1) for j in range(k + 1)))
+        model, antiderivative = x**k * Power(sp.E, rate * x), poly * Power(sp.E, rate * x)
+    elif terms.only(line[0]) and 0 not in algebra.facts.of(slope := line[1][1]):
+        base, k = line[0].args[0], terms[line[0]]
+        ends = {algebra.sign(replace(base, {x: end})) for end in (domain.low, domain.high)}
+        if ends != {POSITIVE} or (k != -1 and 0 in algebra.facts.of(k + 1)):
+            return None
+        model, antiderivative = Power(base, k), (Log(base) if k == -1 else Power(base, k + 1) / (k + 1)) / slope
+    else:
         return None
-    if not algebra.is_free_of(scale := kernel / algebra.form(x**k * sp.exp(rate * x)), [x]):
+    if not algebra.is_free_of(scale := kernel / algebra.form(model), [x]):
         return None
-    poly = sp.Add(*((-1) ** j * sp.ff(k, j) * x ** (k - j) / rate ** (j + 1) for j in range(k + 1)))
-    antiderivative = cancel(algebra.flatten(scale)) * poly * Power(sp.E, rate * x)
+    antiderivative *= cancel(algebra.flatten(scale))
     return algebra.form(replace(antiderivative, {x: domain.high}) - replace(antiderivative, {x: domain.low}))
 
 
@@ -162,21 +171,35 @@ def _substitutions(
             yield Domain(sp.S.Zero, high - low, whole=True), [branch(u + low)]
         elif factor(kernel.rational)[1].get(x, 0) > 0:  # the first term is zero
             yield Domain(sp.S.Zero, high - 1, whole=True), [branch(u + 1)]
+    elif (slope := _exponential_slope(algebra, kernel, x)) is not None:
+        ends = [_exp_or_limit(algebra, slope, end) for end in (low, high)][:: 1 if algebra.facts.of(slope) == POSITIVE else -1]
+        yield Domain(*ends), [branch(Log(u) / slope, 1 / (Power(slope, sp.S.One) * u))]
     elif domain == families.REAL:
         for centre in _centres(algebra, kernel, x):
             yield families.POSITIVE, [branch(centre + u), branch(centre - u)]
-        for power in sorted(kernel.expr.atoms(Power) - {Power(*p) for p in kernel.powers.items()}, key=str):
-            line = coefficients(power.args[1], x, 1) if power.args[0] is sp.E else None
-            if line and line[1] != 0 and x not in free(line[1]) and 0 not in algebra.facts.of(line[1]):
-                yield families.POSITIVE, [branch(Log(u) / line[1], 1 / (Power(line[1], 1) * u))]
-                break
     elif domain == families.POSITIVE:
-        if (k := _inner_power(log_kernel(algebra, kernel, x))) is not None:
-            yield domain, [branch(Power(u, 1 / k), Power(u, 1 / k - 1) / abs(k))]
+        if (k := _inner_power(algebra, log_kernel(algebra, kernel, x))) is not None:
+            yield domain, [branch(Power(u, 1 / k), Power(u, 1 / k - 1) / Power(k, sp.S.One))]
     elif high is sp.oo or low is -sp.oo:
         yield families.POSITIVE, [branch(low + u if high is sp.oo else high - u)]
     elif domain != families.UNIT:
         yield families.UNIT, [branch(low + (high - low) * u, high - low)]
+
+
+def _exponential_slope(algebra: "Algebra", kernel: Form, x: sp.Symbol) -> sp.Expr | None:
+    """c, if exp(c x) stands inside a sum in the kernel's base or denominator, as in the logistic density."""
+    inside = [*kernel.powers, *(piece for piece, k in factor(kernel.rational)[1].items() if k < 0)]
+    for power in (atom for piece in inside if piece.is_Add for atom in atoms_of(piece) if isinstance(atom, Power)):
+        line = coefficients(power.args[1], x, 1) if power.args[0] is sp.E else None
+        if line and x not in free(line[1]) and algebra.facts.of(line[1]) in (POSITIVE, NEGATIVE):
+            return line[1]
+    return None
+
+
+def _exp_or_limit(algebra: "Algebra", slope: sp.Expr, end: sp.Expr) -> sp.Expr:
+    if end not in (sp.oo, -sp.oo):
+        return algebra.flat(Power(sp.E, slope * end))
+    return sp.oo if (end is sp.oo) == (algebra.facts.of(slope) == POSITIVE) else sp.S.Zero
 
 
 def _centres(algebra: "Algebra", kernel: Form, x: sp.Symbol) -> Iterator[sp.Expr]:
@@ -191,7 +214,7 @@ def _centres(algebra: "Algebra", kernel: Form, x: sp.Symbol) -> Iterator[sp.Expr
             yield parameters[-2]
 
 
-def _inner_power(terms: LogKernel) -> sp.Rational | None:
+def _inner_power(algebra: "Algebra", terms: LogKernel) -> sp.Expr | None:
     """k, if the kernel is a power of x times a function of x**k."""
     x = terms.x
     others = [term for term in terms.terms if term != Log(x)]
@@ -200,5 +223,7 @@ def _inner_power(terms: LogKernel) -> sp.Rational | None:
     base, k = others[0].as_base_exp()
     if base in (x, Root(x)) and abs(k) != 1:
         return k
+    if isinstance(base, Power) and base.args[0] == x and x not in free(base.args[1]) and algebra.facts.of(base.args[1]) == POSITIVE:
+        return k * base.args[1]
     found = terms.other_log(2)
     return sp.S(2) if found and found[1][1] == 0 else None

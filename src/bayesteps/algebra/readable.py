@@ -4,6 +4,7 @@ import sympy as sp
 
 from bayesteps.algebra.atoms import Area, Gamma, Log, Negative, Parity, Power, Root, Total, free, replace
 from bayesteps.algebra.engine import Algebra
+from bayesteps.algebra.normal import Form
 from bayesteps.algebra.polynomials import atoms_of, cancel, coefficients, factor, fraction
 from bayesteps.algebra.signs import NONNEGATIVE, NONPOSITIVE
 
@@ -20,6 +21,20 @@ def readable(algebra: Algebra, flat: sp.Expr) -> sp.Expr:
             written[name] = original
             spellings.append(rewritten)
     return plain(algebra, min(map(_tidy, spellings), key=_length)).xreplace(written)
+
+
+def readable_product(algebra: Algebra, form: Form) -> sp.Expr:
+    """A form with each base under one exponent, and the bases that share an exponent together."""
+    bases: dict[sp.Expr, sp.Expr] = {}
+    for base, exponent in form.powers.items():
+        if (exponent := cancel(exponent)) != 0:
+            key = exponent if base is not sp.E else Power(base, exponent)
+            bases[key] = bases.get(key, sp.S.One) * plain(algebra, Power(base, sp.S.One))
+    powers = [
+        sp.exp(readable(algebra, key.args[1])) if isinstance(key, Power) else sp.Pow(base, readable(algebra, key))
+        for key, base in bases.items()
+    ]
+    return sp.Mul(readable(algebra, form.rational), *powers)
 
 
 def _in_terms_of(expr: sp.Expr, value: sp.Expr, name: sp.Dummy) -> sp.Expr | None:
@@ -39,7 +54,13 @@ def _length(expr: sp.Expr) -> int:
 
 def _factored(expr: sp.Expr) -> sp.Expr:
     constant, powers = factor(expr)
-    pieces = []
+    powers, pieces = dict(powers), []
+    for gamma in [piece for piece in powers if isinstance(piece, Gamma)]:  # Γ(a + 1)/a is Γ(a)
+        scale, below = factor(gamma.args[0] - 1)
+        if below and all(powers.get(piece) == -k * powers[gamma] for piece, k in below.items()):
+            constant *= scale ** powers[gamma]
+            pieces.append(Gamma(gamma.args[0] - 1) ** powers.pop(gamma))
+            powers = {piece: k for piece, k in powers.items() if piece not in below}
     for piece, power in powers.items():
         if piece.is_Add and power.is_Integer and (power.is_even or constant < 0):
             minus = sum(term.could_extract_minus_sign() for term in piece.args)

@@ -20,7 +20,7 @@ def total(algebra: "Algebra", term: sp.Expr, k: sp.Symbol, low: sp.Expr, high: s
     """The sum of a flat term in the positive whole number k, from ``low >= 1`` to `high`."""
     pieces = _pieces(term, k)
     result = _from_one(algebra, pieces, k, high) - _from_one(algebra, pieces, k, low - 1)
-    if result.is_Add and not (signs := algebra.facts.built(term)) >= NONZERO:
+    if result.is_Add and not (low - 1).is_negative and not (signs := algebra.facts.built(term)) >= NONZERO:
         never_empty = algebra.facts.built(high - low + 1) == POSITIVE
         algebra.facts.note(result, signs if never_empty else signs | ZERO)  # multiplying out hid the sign
     return result
@@ -71,6 +71,10 @@ def _from_one(algebra: "Algebra", pieces: dict[sp.Expr, sp.Expr], k: sp.Symbol, 
 def _atom(algebra: "Algebra", term: sp.Expr, k: sp.Symbol, count: sp.Expr) -> sp.Expr:
     if term == 1:
         return count
+    offsets = [index - k for own in term.atoms(sp.Indexed) for index in own.indices if k in free(index)]
+    if offsets and all(own.is_Integer for own in offsets) and 0 < abs(shift := min(offsets)) <= MAX_WRITTEN_OUT:
+        moved = algebra.flat(replace(term, {k: k - shift}))  # Σ y_{k+1} is a sum of y_k
+        return total(algebra, moved, k, 1 + shift, count + shift)
     base, power = term.as_base_exp()
     if base == k and 0 < power <= _MAX_FAULHABER:
         n = sp.Dummy()

@@ -57,7 +57,7 @@ def check(
         entries.check_model(scope)
         statement = the_statement(display)
         verdicts = []
-        for own in claims_in(scope, statement, display, entries.names_of(scope, wrt)):
+        for own in claims_in(scope, statement, display, entries.variables_of(scope, wrt)):
             verdict = judge(scope, own)
             if verdict.status == "refuted" and (reason := solving.may_be_an_equation(scope, own, strictly=True)):
                 verdict = undecided(reason)

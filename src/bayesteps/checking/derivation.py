@@ -10,7 +10,7 @@ import sympy as sp
 from bayesteps.algebra.atoms import Undecided
 from bayesteps.algebra.signs import NEGATIVE, NONNEGATIVE, POSITIVE
 from bayesteps.checking import claims, entries, solving
-from bayesteps.checking.display import Line, is_inert
+from bayesteps.checking.display import Line, is_inert, laid_out
 from bayesteps.checking.entries import Text
 from bayesteps.checking.judge import Case, Claim, judge, undecided
 from bayesteps.checking.verdict import Verdict
@@ -130,10 +130,11 @@ class Derivation:
         self._head, self._last, self._wrt = statement.sides[0], statement.sides[-1], []
         return self._record(Line(tex, "definition", label))
 
-    def _judge(self, text: Text, value: sp.Expr | None, wrt: Texts, assume: Texts) -> tuple[Verdict, list[Claim], str]:
+    def _links(self, text: Text, value: sp.Expr | None, wrt: Texts, assume: Texts) -> tuple[list[Claim], Statement, str]:
+        """The links of a line, the line with its left side filled in, and its LaTeX."""
         with entries.within_limits():
             display, statement, tex = self._read(text, value)
-            head, variables = None, entries.names_of(self.scope, wrt)
+            head, variables = None, entries.variables_of(self.scope, wrt)
             if not statement.sides[0].tokens and statement.sides[0].expr is None:
                 if self._last is None:
                     raise ReadError("there is no earlier line for this one to go on from")
@@ -145,9 +146,14 @@ class Derivation:
                     raise ReadError("a step's own assumptions are inequalities or memberships")
                 display.statements += own.statements
                 display.ranges += own.ranges
-            links = claims.claims_in(self.scope, statement, display, variables, head)
+            return claims.claims_in(self.scope, statement, display, variables, head), statement, tex
+
+    def _judge(self, text: Text, value: sp.Expr | None, wrt: Texts, assume: Texts) -> tuple[Verdict, list[Claim], str]:
+        links, statement, tex = self._links(text, value, wrt, assume)
+        with entries.within_limits():
             verdicts = [self._judge_link(own, statement.follows and at == 0) for at, own in enumerate(links)]
-            return replace(claims.worst(verdicts), claim=claims.written(statement)), links, tex
+        whole = tex if links[0].left is not self._last else claims.written(statement)
+        return replace(claims.worst(verdicts), claim=laid_out(whole)), links, tex
 
     def _judge_link(self, claim: Claim, follows: bool) -> Verdict:
         verdict = judge(self.scope, claim)
@@ -224,7 +230,11 @@ class Derivation:
         """A claim with a ``?`` for the reader to fill in; see `bayesteps.exercises.Formula`."""
         from bayesteps.exercises import Formula
 
-        return Formula(self, claim, using=using, wrt=wrt, assume=assume)
+        def as_an_identity(text: str) -> Verdict:
+            links, _, tex = self._links(text, None, wrt, assume)
+            return replace(claims.worst([judge(self.scope, own) for own in links]), claim=laid_out(tex))
+
+        return Formula(claim, as_an_identity, None if using is None else entries.names_of(self.scope, using))
 
 
 def _kinds(reading: Reading, node: tree.Node, kept: set[str]) -> dict[str, dict[str, bool]]:

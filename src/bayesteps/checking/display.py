@@ -27,6 +27,15 @@ def is_inert(tex: str) -> bool:
     return not _ACTIVE.search(tex)
 
 
+def laid_out(tex: str) -> str:
+    """LaTeX on one line, inside the environment that its line breaks and alignment marks need."""
+    tex = " ".join(tex.split())
+    if (r"\\" in tex or "&" in tex) and r"\begin" not in tex:
+        layout = "aligned" if "&" in tex else "gathered"
+        return rf"\begin{{{layout}}} {tex} \end{{{layout}}}"
+    return tex
+
+
 def _shell() -> Any:
     return sys.modules["IPython"].get_ipython() if "IPython" in sys.modules else None
 
@@ -58,12 +67,10 @@ class Line:
         return f"{' '.join(self.tex.split())}{conditions}  {self._tag()}"
 
     def _repr_latex_(self) -> str:
-        tex = " ".join(self.tex.split())
+        tex = self.tex
         if self.conditions:
             tex += rf" \qquad {{\scriptstyle \text{{if }} {', '.join(self.conditions)}}}"
-        if (r"\\" in tex or "&" in tex) and r"\begin" not in tex:
-            layout = "aligned" if "&" in tex else "gathered"
-            tex = rf"\begin{{{layout}}} {tex} \end{{{layout}}}"
+        tex = laid_out(tex)
         return rf"$$ {tex} \tag*{{{self._tag()}}} $$"
 
     def show(self) -> "Line":

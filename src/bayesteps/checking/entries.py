@@ -118,10 +118,18 @@ def assumptions_of(scope: Scope, assume: Text | Iterable[Text]) -> list[Display]
     return [display_of(own) for own in several(assume) if not (isinstance(own, str) and scope.set_convention(own))]
 
 
-def names_of(scope: Scope, wrt: Text | Iterable[Text]) -> list[Side]:
-    sides = [own for text in several(wrt) for s in display_of(text).statements for side in s.sides for own in listed(side)]
-    if any((own := declarations.lone_side(side)) and own.name.key == "pi" for side in sides):
-        scope.declared.add("pi")
+def names_of(scope: Scope, names: Text | Iterable[Text]) -> list[Side]:
+    """Each member of some lists such as ``\\mu, \\sigma^2``."""
+    displays = map(display_of, several(names))
+    return [own for display in displays for s in display.statements for side in s.sides for own in listed(side)]
+
+
+def variables_of(scope: Scope, wrt: Text | Iterable[Text]) -> list[Side]:
+    sides = names_of(scope, wrt)
+    for own in map(declarations.lone_side, sides):
+        if own is None:
+            raise ReadError(r"wrt takes names, such as \mu or \sigma^2")
+        scope.declared.update({own.name.key} & {"pi"})
     return sides
 
 

@@ -1,9 +1,10 @@
 """The value of a tree at a point, in real arithmetic. Nothing here uses SymPy or the prover."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from fractions import Fraction
 from functools import cache
+from types import SimpleNamespace
 from typing import Any
 
 import mpmath
@@ -16,6 +17,10 @@ from bayesteps.latex.tree import Node
 
 MAX_TERMS = 600  # in one sum
 _MAX_EXPONENT = 1e5  # of e, in any intermediate value
+_FLOATS = SimpleNamespace(**vars(math), mpf=float, convert=float, loggamma=math.lgamma)
+
+Value = Callable[[], Any]
+Names = tuple[str, ...]  # the bound variables, the innermost last
 
 
 class OutOfWork(Exception):
@@ -33,178 +38,219 @@ class Work:
 
 
 @cache
-def _context(digits: int | None) -> Any:
-    if digits is None:
-        return mpmath.fp
+def _context(digits: int) -> Any:
     context = mpmath.MPContext()
     context.dps = digits
     return context
 
 
-def is_whole(node: Node, whole: set[str]) -> bool:
+def _is_whole(node: Node, whole: frozenset[str]) -> bool:
     if node.op == "number":
         return bool(node.value.denominator == 1)
     if node.op in ("variable", "element"):
         return node.value in whole
     if node.op == "power":
-        return is_whole(node.args[0], whole) and node.args[1].op == "number" and is_whole(node.args[1], whole) and node.args[1].value >= 0
+        counted = node.args[1].op == "number" and node.args[1].value >= 0
+        return counted and all(_is_whole(arg, whole) for arg in node.args)
     if node.op in ("sum", "product"):
-        return is_whole(node.args[0], whole | {node.value})
-    return node.op in ("add", "mul", "named") and all(is_whole(arg, whole) for arg in node.args)
+        return _is_whole(node.args[0], whole | {node.value})
+    return node.op in ("add", "mul", "named") and all(_is_whole(arg, whole) for arg in node.args)
+
+
+def _rounded(value: Any) -> int:
+    if not abs(value) < 1e9 or abs(value - (whole := round(float(value)))) > 1e-9:
+        raise Undefined
+    return whole
 
 
 class Evaluator:
-    """Evaluates at one point, to so many digits, or in floats if `digits` is None."""
+    """Evaluates at one point, to so many digits, or in floats if `digits` is None.
+
+    Each node becomes a closure, and one that does not vary in the loop around it remembers its value.
+    """
 
     def __init__(self, point: Point, digits: int | None, work: Work, whole: set[str], grid: float = 0.1) -> None:
-        self.grid = grid
-        self.point, self.work, self.whole = point, work, whole
-        self.maths, self.digits = _context(digits), digits or 15
-        self.cost = 8 if digits else 1
-        self.noise = self.maths.mpf(10) ** (3 - self.digits)
+        self.point, self.work, self.grid = point, work, grid
+        self.maths, self.digits = _context(digits) if digits else _FLOATS, digits or 15
+        self.cost = 10 if digits else 1
         self.span = 0.0  # the largest |log| of a value on the way: how many digits cancellation could take
-        self.bound: dict[str, Any] = {}
-        self._known: dict[tuple[Any, ...], Any] = {}
+        self._noise = self.maths.mpf(10) ** (3 - self.digits)
+        self._whole = frozenset(whole)
+        self._bound: dict[str, Any] = {}
+        self._made: dict[tuple[Node, Names], Value] = {}
+
+    def __call__(self, node: Node, subscripts: Mapping[str, int] | None = None) -> Any:
+        self._bound.update(subscripts or {})
+        try:
+            value = self._compiled(node, tuple(subscripts or ()))()
+        except (ArithmeticError, ValueError):
+            raise Undefined from None
+        if not abs(value) < math.inf:
+            raise Undefined
+        return value
+
+    def _compiled(self, node: Node, bound: Names) -> Value:
+        own = tuple(name for name in dict.fromkeys(bound) if name in node.names)
+        if own and bound[-1] in own and node.op not in tree.BINDERS:
+            return getattr(self, f"_{node.op}")(node, bound)  # type: ignore[no-any-return]
+        if (node, own) not in self._made:
+            self._made[node, own] = self._remembered(getattr(self, f"_{node.op}")(node, own), own)
+        return self._made[node, own]
+
+    def _remembered(self, compute: Value, names: Names) -> Value:
+        known: dict[tuple[Any, ...], Any] = {}
+        bound = self._bound
+
+        def value() -> Any:
+            key = tuple([bound[name] for name in names]) if names else ()
+            if key not in known:
+                known[key] = compute()
+            return known[key]
+
+        return value
+
+    def _arguments(self, node: Node, bound: Names) -> list[Value]:
+        return [self._compiled(arg, bound) for arg in node.args[node.op in tree.BINDERS :]]
 
     def _convert(self, value: Fraction) -> Any:
         return self.maths.mpf(value.numerator) / value.denominator
 
-    def __call__(self, node: Node) -> Any:
-        try:
-            value = self._value(node)
-        except ArithmeticError:
-            raise Undefined from None
-        if not abs(value) < self.maths.inf:
-            raise Undefined
-        return value
+    def _number(self, node: Node, bound: Names) -> Value:
+        return lambda: self._convert(node.value)
 
-    def _value(self, node: Node) -> Any:
-        op = node.op
-        if op == "variable" and node.value in self.bound:
-            return self.bound[node.value]
-        if op in ("mul", "add", "power", "call", "where") and not node.names.isdisjoint(self.bound):
-            return _RULES[op](self, node)
-        key = (node, *(value for name, value in self.bound.items() if name in node.names))
-        if key not in self._known:
-            self._known[key] = _RULES[op](self, node)
-        return self._known[key]
+    def _constant(self, node: Node, bound: Names) -> Value:
+        return lambda: +self.maths.pi if node == tree.PI else self.maths.inf
 
-    def _element(self, node: Node) -> Any:
-        return self._convert(self.point.element(node.value, tuple(self._whole_number(arg) for arg in node.args)))
+    def _variable(self, node: Node, bound: Names) -> Value:
+        name, values = node.value, self._bound
+        return (lambda: values[name]) if name in bound else lambda: self._convert(self.point.value(name))
 
-    def _whole_number(self, node: Node) -> int:
-        value = self._value(node)
-        if not abs(value) < 1e9 or abs(value - round(float(value))) > 1e-9:
-            raise Undefined
-        return round(float(value))
+    def _element(self, node: Node, bound: Names) -> Value:
+        subscripts = self._arguments(node, bound)
+        drawn = cache(lambda *at: self._convert(self.point.element(node.value, tuple(map(_rounded, at)))))
+        return lambda: drawn(*[own() for own in subscripts])
+
+    def _named(self, node: Node, bound: Names) -> Value:
+        return self._compiled(node.args[0], bound)
+
+    _evidence = _named
 
     def _total(self, terms: list[Any]) -> Any:
         """A sum, in which what is left of a complete cancellation counts as zero."""
         total = sum(terms)
-        return total if not terms or abs(total) > self.noise * max(map(abs, terms)) or abs(total) == math.inf else 0 * total
+        return 0 * total if terms and abs(total) < self._noise * max(map(abs, terms)) else total
+
+    def _add(self, node: Node, bound: Names) -> Value:
+        terms = self._arguments(node, bound)
+        return lambda: self._total([term() for term in terms])
+
+    def _mul(self, node: Node, bound: Names) -> Value:
+        first, second, *rest = factors = self._arguments(node, bound)
+        return (lambda: math.prod([factor() for factor in factors])) if rest else lambda: first() * second()
 
     def _exp(self, exponent: Any) -> Any:
-        if exponent > _MAX_EXPONENT:
-            raise Undefined
-        self.span = max(self.span, float(abs(exponent)))
-        return self.maths.exp(exponent) if exponent > -_MAX_EXPONENT else 0 * exponent
-
-    def _power(self, node: Node) -> Any:
-        base, exponent = self._value(node.args[0]), self._value(node.args[1])
-        if base == 0:
-            if exponent < 0 or (exponent == 0 and not is_whole(node.args[1], self.whole | self._indices())):
+        size = abs(exponent)
+        if size > self.span:
+            if size > _MAX_EXPONENT and (exponent > 0 or self.digits > 30):
                 raise Undefined
-            return base if exponent else base + 1
-        if node.args[1].op == "number" and exponent in (2, -1, 3, -2):
-            return base ** int(exponent)
-        size = self._exp(exponent * self.maths.log(abs(base)))
-        if base > 0:
-            return size
-        if not is_whole(node.args[1], self.whole | self._indices()):
-            raise Undefined
-        return -size if self._whole_number(node.args[1]) % 2 else size
+            self.span = min(float(size), _MAX_EXPONENT)
+        return self.maths.exp(exponent) if size <= _MAX_EXPONENT else 0 * size
 
-    def _indices(self) -> set[str]:
-        return {name for name, value in self.bound.items() if value == int(value)}
+    def _power(self, node: Node, bound: Names) -> Value:
+        below, above = self._arguments(node, bound)
+        if node.args[1].op == "number" and node.args[1].value in (2, -1, -2, 3):
+            count = int(node.args[1].value)
+            return lambda: below() ** count
 
-    def _call(self, node: Node) -> Any:
-        x, function = self._value(node.args[0]), node.value
-        if function == "exp":
-            return self._exp(x)
-        if function in ("log", "gamma"):
-            if x <= 0:
+        def value() -> Any:
+            base, exponent = below(), above()
+            if base > 0:
+                return self._exp(exponent * self.maths.log(base))
+            indices = {name for name in bound if self._bound[name] % 1 == 0}
+            if not (base == 0 and exponent > 0) and not _is_whole(node.args[1], self._whole | indices):
                 raise Undefined
-            if function == "log":
-                return 0 * x if abs(x - 1) < self.noise else self.maths.log(x)
-            return self._exp(math.lgamma(x) if self.maths is mpmath.fp else self.maths.loggamma(x))
-        if function == "abs":
-            return abs(x)
-        if abs(x) > _MAX_EXPONENT:
-            raise Undefined
-        self.span = max(self.span, float(x * x))
-        return getattr(self.maths, "atan" if function == "arctan" else function)(x)
-
-    def _where(self, node: Node) -> Any:
-        value = self._value(node.args[1])
-        if (value > 0) - (value < 0) not in node.value.signs:
-            raise Undefined
-        return self._value(node.args[0])
-
-    def at(self, node: Node, name: str) -> Callable[[Any], Any]:
-        """A formula as a function of one name."""
-
-        def value(x: Any) -> Any:
-            self.work.spend(node.size * self.cost)
-            outside = self.bound
-            self.bound = {**outside, name: x}
-            try:
-                return self._value(node)
-            finally:
-                self.bound = outside
+            if base == 0:
+                return base if exponent > 0 else base ** _rounded(exponent)
+            return self._exp(exponent * self.maths.log(-base)) * (-1) ** (_rounded(exponent) % 2)
 
         return value
 
-    def _repeated(self, node: Node) -> Any:
-        term, low = self.at(node.args[0], node.value), self._whole_number(node.args[1])
-        endless = node.args[2] == tree.INFINITY
-        high = low + MAX_TERMS - 1 if endless else self._whole_number(node.args[2])
-        if not -1 <= high - low < MAX_TERMS or (endless and node.op == "product"):
+    def _call(self, node: Node, bound: Names) -> Value:
+        (argument,), function = self._arguments(node, bound), node.value
+        if function == "exp":
+            return lambda: self._exp(argument())
+
+        def value() -> Any:
+            x = argument()
+            if function in ("log", "gamma") and x <= 0:
+                raise Undefined
+            if function == "log":
+                return 0 * x if abs(x - 1) < self._noise else self.maths.log(x)
+            if function == "gamma":
+                return self._exp(self.maths.loggamma(x))
+            if function == "abs":
+                return abs(x)
+            self._exp(-x * x)  # erf and tanh come this close to their limits
+            result = getattr(self.maths, "atan" if function == "arctan" else function)(x)
+            return 0 * result if abs(result) < self._noise * abs(x) else result
+
+        return value
+
+    def _where(self, node: Node, bound: Names) -> Value:
+        (body, bounded), signs = self._arguments(node, bound), node.value.signs
+
+        def value() -> Any:
+            x = bounded()
+            if (x > 0) - (x < 0) not in signs:
+                raise Undefined
+            return body()
+
+        return value
+
+    def _body(self, node: Node, bound: Names) -> Callable[[Any], Any]:
+        """A binder's body, as a function of its variable."""
+        name, values = node.value, self._bound
+        body = self._compiled(node.args[0], (*bound, name))
+        cost = self.cost * (3 + sum(name in own.names for own in node.args[0].walk()))
+
+        def value(x: Any) -> Any:
+            self.work.spend(cost)
+            outside, values[name] = values.get(name), x
+            try:
+                return body()
+            finally:
+                values[name] = outside
+
+        return value
+
+    def _sum(self, node: Node, bound: Names) -> Value:
+        term, (first, last) = self._body(node, bound), self._arguments(node, bound)
+
+        def finite() -> Any:
+            low, high = _rounded(first()), _rounded(last())
+            if not -1 <= high - low < MAX_TERMS:
+                raise Undefined
+            terms = [term(self.maths.mpf(k)) for k in range(low, high + 1)]
+            return self._total(terms) if node.op == "sum" else math.prod(terms)
+
+        def endless() -> Any:
+            terms: list[Any] = []
+            for k in range(MAX_TERMS if node.op == "sum" else 0):
+                terms.append(term(self.maths.mpf(_rounded(first()) + k)))
+                if k > 20 and k % 5 == 0 and sum(map(abs, terms[-5:])) <= 1e-13 * (largest := max(map(abs, terms))):
+                    return sum(terms) if abs(sum(terms)) > 1e-9 * largest else 0 * largest
             raise Undefined
-        terms = []
-        for k in range(low, high + 1):
-            terms.append(term(self.maths.mpf(k)))
-            if endless and k > low + 20 and k % 5 == 0 and sum(map(abs, terms[-5:])) <= 1e-13 * max(map(abs, terms)):
-                total = sum(terms)
-                return total if abs(total) > 1e-9 * max(map(abs, terms)) else 0 * total
-        if endless:
-            raise Undefined
-        return self._total(terms) if node.op == "sum" else math.prod(terms)
 
-    def _integral(self, node: Node) -> Any:
-        low, high = map(self._value, node.args[1:])
-        return quadrature.integrate(self.at(node.args[0], node.value), low, high, self.maths, self.grid)
+        return endless if node.args[2] == tree.INFINITY else finite
 
-    def _derivative(self, node: Node) -> Any:
-        f, x = self.at(node.args[0], node.value), self._value(node.args[1])
-        inexact = self.digits < 30  # so few digits are used only with integrals, which carry fewer still
-        step = self.maths.mpf(10) ** -(self.digits / 8 if inexact else self.digits // 6)
-        return self._total([f(x + step), -f(x - step)]) / (2 * step)
+    _product = _sum
 
+    def _integral(self, node: Node, bound: Names) -> Value:
+        f, (low, high) = self._body(node, bound), self._arguments(node, bound)
+        return lambda: quadrature.integrate(f, low(), high(), self.maths, self.grid)
 
-_RULES: dict[str, Callable[[Evaluator, Node], Any]] = {
-    "number": lambda self, node: self._convert(node.value),
-    "constant": lambda self, node: +self.maths.pi if node == tree.PI else self.maths.inf,
-    "variable": lambda self, node: self._convert(self.point.value(node.value)),
-    "element": Evaluator._element,
-    "add": lambda self, node: self._total([self._value(arg) for arg in node.args]),
-    "mul": lambda self, node: math.prod([self._value(arg) for arg in node.args]),
-    "power": Evaluator._power,
-    "call": Evaluator._call,
-    "where": Evaluator._where,
-    "named": lambda self, node: self._value(node.args[0]),
-    "evidence": lambda self, node: self._value(node.args[0]),
-    "sum": Evaluator._repeated,
-    "product": Evaluator._repeated,
-    "integral": Evaluator._integral,
-    "derivative": Evaluator._derivative,
-}
+    def _derivative(self, node: Node, bound: Names) -> Value:
+        f, (at,) = self._body(node, bound), self._arguments(node, bound)
+        # So few digits are used only with integrals, whose values carry fewer still.
+        step = self.maths.mpf(10) ** -(self.digits / 7 if self.digits < 30 else self.digits // 6)
+        return lambda: self._total([f(at() + step), -f(at() - step)]) / (2 * step)

@@ -10,7 +10,7 @@ from bayesteps.algebra.signs import POSITIVE
 from bayesteps.checking import prover
 from bayesteps.checking.problem import Problem
 from bayesteps.checking.proportion import Dropped, dropped, without_evidence
-from bayesteps.checking.refuter import refute
+from bayesteps.checking.refuter import has_a_point, refute
 from bayesteps.checking.verdict import Verdict
 from bayesteps.latex import premises, tree
 from bayesteps.latex.alphabet import shown
@@ -19,11 +19,12 @@ from bayesteps.latex.joint import UNSTATED
 from bayesteps.latex.reading import Reading
 from bayesteps.latex.scope import Scope
 from bayesteps.latex.statements import Range, Side, Statement
+from bayesteps.latex.symbolic import from_sympy
 from bayesteps.latex.terms import Site
 from bayesteps.latex.tree import Bound, Node
 
 MAX_READINGS = 48
-_CONSTANT = re.compile(r"[cCKZ](prime)*(_\w+)?")
+_CONSTANT = re.compile(r"([cCKZ]|[cC]onst|constant|cst)(prime)*(_\w+)?")
 
 
 @dataclass
@@ -49,11 +50,16 @@ def decide(problem: Problem) -> Verdict:
         return undecided(f"the algebra and the numbers disagree: {finding.counterexample}")
     if finding.counterexample:
         return Verdict("refuted", counterexample=finding.counterexample)
-    if proof.proved and finding.defined:
+    defined = finding.defined
+    if proof.proved and finding.gave_up and proof.needs is not None:
+        defined = has_a_point(problem, [(from_sympy(expr), Bound(signs, assumed=True)) for expr, signs in proof.needs])
+    if proof.proved and defined:
         return Verdict("proved", [c.latex for c in proof.conditions], plain_conditions=[c.plain for c in proof.conditions])
     if proof.obstacle:
         return undecided(proof.obstacle)
-    if not finding.defined:
+    if finding.gave_up:
+        return undecided("the algebra could not settle it, and it is too costly to try with numbers")
+    if not defined:
         return undecided("no point was found at which the assumptions hold and both sides are defined")
     return undecided("no counterexample was found, but the algebra could not prove it")
 
@@ -84,9 +90,8 @@ class Case:
             return verdict
         if self.dropped.other and decide(self.problem(self.dropped.other)):
             return undecided(f"it holds in {_names(self.dropped.other)}, but not in {_names(self.wrt)}; say which is meant, with wrt")
-        singles = self.wrt if len(self.wrt) > 1 and not self.dropped.stated else []
-        holding = [x for x in singles[:12] if decide(self.problem([x])).status != "refuted"]
-        if holding and self.dropped.guessed:
+        singles = self.wrt if len(self.wrt) > 1 and self.dropped.guessed else []
+        if holding := [x for x in singles if decide(self.problem([x])).status != "refuted"]:
             return undecided(f"it is not clear what the ∝ is in, and it may hold in {_names(holding)}; say which, with wrt")
         return replace(verdict, notes=[] if self.dropped.stated else [f"the ∝ is in {_names(self.wrt)}"])
 
@@ -126,6 +131,14 @@ def _verdict_under(scope: Scope, claim: Claim, **options: Any) -> Verdict | None
         return None
 
 
+def _holds_under(scope: Scope, claim: Claim, **options: Any) -> bool:
+    try:
+        problem = Case(scope, claim, **options).problem()
+    except ReadError:
+        return False
+    return prover.prove(problem).proved and refute(problem, thorough=False).counterexample is None
+
+
 def _other_readings(sites: Mapping[Site, int]) -> Iterator[dict[Site, int]]:
     """Every other combination of readings."""
     picks = islice(product(*map(range, sites.values())), 1, MAX_READINGS + 2)
@@ -148,12 +161,14 @@ def _hints(scope: Scope, claim: Claim, case: Case, verdict: Verdict, options: di
     for family in sorted(case.reading.families, key=lambda own: own.name):
         usual = scope.variants.get(family, list(family.parameters)[-1])
         for variant in (own for own in family.variants if own != usual):
-            if _verdict_under(scope, claim, variants={family: variant}, **options):
-                convention = f"'{family.spellings[0]}: {variant}'"
-                yield f"it holds if {family.name} takes its {variant}, not its {usual}; to say so, assume {convention}"
+            meaning = f"{family.name} takes its {variant}, not its {usual}"
+            if _holds_under(scope, claim, variants={family: variant}, **options):
+                yield f"it holds if {meaning}; to say so, assume '{family.spellings[0]}: {variant}'"
+            elif scope.lines and _holds_under(scope, claim, variants={family: variant}, variants_in_model=False, **options):
+                yield f"it holds if, on this line alone, {meaning}"
     assert verdict.counterexample is not None
     values = [*verdict.counterexample.values.items(), *verdict.counterexample.moved.items()]
     negative = sorted(name for name in case.names if any(text == shown(name) and value < 0 for text, value in values))
     facts = [(tree.variable(name), Bound(POSITIVE, assumed=True)) for name in negative]
-    if negative and _verdict_under(scope, replace(claim, extra=[*claim.extra, *facts]), **options):
+    if negative and _holds_under(scope, replace(claim, extra=[*claim.extra, *facts]), **options):
         yield f"it holds if {' and '.join(f'{shown(name)} > 0' for name in negative)}"

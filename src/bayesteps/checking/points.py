@@ -92,6 +92,7 @@ class Point:
             first = low // 1 + (name not in ranges.closed or low % 1 != 0)
             size = _SIZES[attempt % len(_SIZES)]
             step = size - 1 if name == "n" else random.randrange(size + 1) if name in ranges.counts else random.randrange(4)
+            step += abs(int(random.choice(ranges.landmarks))) if ranges.landmarks and attempt % 11 == 10 else 0
             return Fraction(first + step if high is None else min(first + step % 2 if high - low < 2 else first + step, high // 1))
         if ranges.landmarks and attempt >= len(_POOLS) and random.random() < 0.4:
             value += random.choice(ranges.landmarks) * random.choice((1, -1))

@@ -13,7 +13,7 @@ from bayesteps.latex.reading import Reading
 from bayesteps.latex.statements import Side
 from bayesteps.latex.tree import Node
 
-_FUNCTIONS = calls.DENSITY_LETTERS | {"L", "Lcal"}
+_FUNCTIONS = calls.DENSITY_LETTERS | {"L", "Lcal", "ell", "l", "LL"}
 Variable = Node | str  # one variable or element, or all that has this key
 
 
@@ -72,9 +72,7 @@ def dropped(reading: Reading, head: Side, wrt: Sequence[Side], needed: bool) -> 
     if not needed:
         return result
     if wrt:
-        if None in (lones := [lone_side(side) for side in wrt]):
-            raise ReadError(r"wrt takes names, such as \mu or \sigma^2")
-        result.variables, result.stated = [_variable(reading, own) for own in lones if own], True
+        result.variables, result.stated = [_variable(reading, own) for own in map(lone_side, wrt) if own], True
     elif request and found:
         wanted: list[Variable] = [
             Node("element", key, *request.elements[key]) if key in request.elements else key for key in request.wanted

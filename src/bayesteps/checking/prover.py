@@ -7,9 +7,9 @@ import sympy as sp
 from bayesteps.algebra import equations
 from bayesteps.algebra.atoms import Undecided, free
 from bayesteps.algebra.engine import Algebra
-from bayesteps.algebra.polynomials import cancel
-from bayesteps.algebra.readable import readable
-from bayesteps.algebra.signs import Signs
+from bayesteps.algebra.polynomials import atoms_of, cancel, is_zero
+from bayesteps.algebra.readable import plain, readable, readable_product
+from bayesteps.algebra.signs import Signs, times
 from bayesteps.checking import wording
 from bayesteps.checking.problem import Problem
 from bayesteps.latex.domain import require_defined
@@ -24,6 +24,7 @@ class Proof:
     proved: bool
     conditions: list[wording.Phrase] = field(default_factory=list)
     obstacle: str = ""  # why the algebra stopped, if it did
+    needs: list[tuple[sp.Expr, Signs]] | None = None  # the conditions as signs, if that is all of them
 
 
 def _prepared(problem: Problem) -> tuple[Algebra, Symbols]:
@@ -37,11 +38,24 @@ def _variables(problem: Problem, symbols: Symbols) -> list[sp.Expr]:
     return [symbols.symbol(x) if isinstance(x, str) else symbols(x) for x in problem.wrt or ()]
 
 
-def _conditions(algebra: Algebra, nodes: list[Node]) -> list[wording.Phrase]:
+def _phrase(algebra: Algebra, expr: sp.Expr, signs: Signs, named: dict[str, sp.Expr]) -> wording.Phrase:
+    """A long condition is put in terms of a defined name, if one has the same sign."""
+    for name, value in named.items() if len(atoms_of(expr)) > 2 else ():
+        flat = algebra.flat(value)
+        if set(atoms_of(expr)) <= set(atoms_of(flat)) and not is_zero(flat):
+            if len(ratio := algebra.facts.of(cancel(flat / expr))) == 1 and 0 not in ratio:
+                return wording.condition(algebra, sp.Symbol(name, real=True), times(signs, ratio))
+    return wording.condition(algebra, expr, signs)
+
+
+def _conditions(algebra: Algebra, symbols: Symbols, nodes: list[Node]) -> list[wording.Phrase]:
     strongest: dict[sp.Expr, Signs] = {}
     for expr, signs in algebra.conditions:
         strongest[expr] = signs & strongest.get(expr, signs)
-    found = [wording.condition(algebra, *own) for own in strongest.items()]
+    parts = [own for node in nodes for own in node.walk() if own.op == "named" and "[" not in own.value]
+    whole = frozenset().union(*(node.names for node in nodes))
+    named = {own.value: symbols(own) for own in parts if own.names <= whole} if strongest else {}
+    found = [_phrase(algebra, expr, signs, named) for expr, signs in strongest.items()]
     # The model's own densities are finite by its say-so; an integral that the reader wrote may not be.
     written = any(own.op == "integral" for node in nodes for own in _outside_evidence(node))
     found += [wording.CONVERGENCE] * (written and bool(algebra.unsolved))
@@ -62,7 +76,9 @@ def prove(problem: Problem) -> Proof:
             proved = algebra.are_proportional(left, right, _variables(problem, symbols))
         if not proved and algebra.unsolved:
             return Proof(False, obstacle="an integral in it is of no kernel that the table of families holds")
-        return Proof(proved, _conditions(algebra, problem.nodes) if proved else [])
+        pointwise = not any(x.is_Dummy for expr, _ in algebra.conditions for x in free(expr))
+        needs = None if algebra.unsolved or not pointwise else [(plain(algebra, expr), signs) for expr, signs in algebra.conditions]
+        return Proof(proved, _conditions(algebra, symbols, problem.nodes) if proved else [], needs=needs)
     except Undecided as reason:
         return Proof(False, obstacle=str(reason))
 
@@ -74,16 +90,13 @@ def discrepancy(problem: Problem) -> str | None:
         left, right = algebra.form(symbols(problem.left)), algebra.form(symbols(problem.right))
         found = []
         if not algebra.is_zero(left.expr) and not algebra.is_zero(right.expr):
-            ratio = left / right
+            ratio, words = left / right, "the ratio is"
             if problem.wrt is not None:
                 names = [x.base if isinstance(x, sp.Indexed) else x for x in _variables(problem, symbols)]
-                varying = algebra.varying_part(ratio, names)
-                if free(varying).isdisjoint(names):
-                    return None
-                varying = sp.Mul(*(part for part in sp.Mul.make_args(varying) if not free(part).isdisjoint(names)))
-                found.append(("up to a constant, the ratio is", sp.powsimp(readable(algebra, varying))))
-            else:
-                found.append(("the ratio is", sp.powsimp(readable(algebra, cancel(algebra.flatten(ratio))))))
+                varying = sp.Mul.make_args(algebra.varying_part(ratio, names))
+                ratio = algebra.form(sp.Mul(*(part for part in varying if not free(part).isdisjoint(names))))
+                words = "up to a constant, the ratio is"
+            found += [(words, readable_product(algebra, ratio))] * (ratio.expr != 1)
         if problem.wrt is None and not left.powers and not right.powers:
             found.append(("left − right is", readable(algebra, left.rational - right.rational)))
     except Undecided:
@@ -102,7 +115,7 @@ def prove_equivalent(problem: Problem) -> Proof:
     try:
         algebra, symbols = _prepared(problem)
         first, second = symbols(problem.left), symbols(problem.right)
-        conditions, unknowns = _conditions(algebra, problem.nodes), _unknowns(first, second)
+        conditions, unknowns = _conditions(algebra, symbols, problem.nodes), _unknowns(first, second)
         proved = equations.are_multiples(algebra, first, second) or (
             equations.implies(algebra, first, second, unknowns)
             and equations.implies(_prepared(problem)[0], second, first, unknowns)

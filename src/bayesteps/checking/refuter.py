@@ -1,6 +1,7 @@
 """Looking for a counterexample. Numbers may refute a claim; they never prove one."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from itertools import product
 from typing import Any, NamedTuple
 
@@ -12,35 +13,62 @@ from bayesteps.checking.problem import Problem
 from bayesteps.checking.quadrature import Undefined
 from bayesteps.checking.verdict import Counterexample
 from bayesteps.latex import tree
+from bayesteps.latex.premises import Fact
 from bayesteps.latex.tree import Node
 
-ALLOWANCE = 12_000_000  # nodes evaluated in floats; raised precision counts for more
+ALLOWANCE = 6_000_000  # nodes evaluated in floats; raised precision counts for more
 _ATTEMPTS = 400
 _MAX_DIGITS = 3_000
+_MAX_NESTING = 2  # of integrals
 
 
 class Finding(NamedTuple):
     defined: bool  # whether a point was found at which the premises hold and both sides are defined
     counterexample: Counterexample | None = None
+    gave_up: bool = False  # the work ran out before any point was evaluated
 
 
 def refute(problem: Problem, thorough: bool) -> Finding:
-    return _Search(problem).run(thorough)
+    return _Search(problem, Work(ALLOWANCE if thorough else ALLOWANCE // 4)).run(thorough)
+
+
+def has_a_point(problem: Problem, conditions: list[Fact]) -> bool:
+    """Whether the premises and the conditions hold together somewhere, each integrand taken at one value."""
+    premises = replace(problem.premises, facts=[*problem.premises.facts, *conditions])
+    return refute(Problem(tree.ONE, tree.ONE, premises, also=list(map(_integrand, problem.nodes))), thorough=False).defined
+
+
+def _integrand(node: Node) -> Node:
+    if node.op != "integral":
+        return node.with_args(_integrand)
+    body, low, high = node.args
+    ends = [end for end in (low, high) if end not in (tree.INFINITY, -tree.INFINITY)]
+    inside = (low + high) * tree.HALF if len(ends) == 2 else low + tree.ONE if low in ends else high - tree.ONE if ends else tree.HALF
+    return tree.substitute(_integrand(body), {tree.variable(node.value): inside})
+
+
+def _nesting(node: Node) -> int:
+    return (node.op == "integral") + max(map(_nesting, node.args), default=0)
 
 
 class _Search:
-    def __init__(self, problem: Problem) -> None:
-        self.problem, self.work = problem, Work(ALLOWANCE)
+    def __init__(self, problem: Problem, work: Work) -> None:
+        self.problem, self.work = problem, work
         self.ranges = Ranges(problem.premises, problem.nodes)
         parts = [own for node in problem.nodes for own in node.walk()]
         self.inexact = any(own.op == "integral" or (own.op == "sum" and own.args[2] == tree.INFINITY) for own in parts)
-        self.nested = any(o.op == "integral" for own in parts if own.op == "integral" for o in own.args[0].walk())
+        self.nesting = max(map(_nesting, problem.nodes))
+        self.nested = self.nesting > 1
         self.digits = None if self.inexact else 40 + max((len(str(own.value)) for own in parts if own.op == "number"), default=0)
         self.tolerance = 1e-3 if self.inexact else 1e-8 if any(own.op == "derivative" for own in parts) else 1e-30
         self.span = 0.0
         self.defined = False
 
     def run(self, thorough: bool) -> Finding:
+        if self.nesting > _MAX_NESTING:
+            return Finding(False, gave_up=True)
+        if thorough and self.digits:  # look for a very small difference too
+            self.digits, self.tolerance = self.digits + 110, self.tolerance ** (1 if self.tolerance > 1e-20 else 4)
         wanted = (1 if self.nested else 3 if self.inexact else 8) * (6 if thorough else 1)
         wanted = wanted if any(node.names for node in self.problem.nodes) else 1
         try:
@@ -53,7 +81,7 @@ class _Search:
                 if found or not wanted:
                     return Finding(True, found)
         except OutOfWork:
-            pass
+            return Finding(self.defined, gave_up=not self.defined)
         return Finding(self.defined)
 
     def _sides(self, point: Point, digits: int | None, grid: float = 0.1) -> tuple[Any, Any]:
@@ -66,8 +94,8 @@ class _Search:
         left, right, *_ = map(evaluate, self.problem.nodes)
         self.span = max(self.span, evaluate.span)
         for value, bound in (fact for fact in premises.facts if fact not in plain):
-            for evaluate.bound in self._subscripts(point, value):
-                _check(evaluate(value), bound.signs)
+            for subscripts in self._subscripts(point, value):
+                _check(evaluate(value, subscripts), bound.signs)
         return left, right
 
     def _subscripts(self, point: Point, fact: Node) -> Iterator[dict[str, Any]]:
@@ -158,7 +186,7 @@ def _check(value: Any, signs: frozenset[int]) -> None:
 
 def _told_apart(a: Any, b: Any) -> tuple[str, str]:
     for digits in range(4, 200):
-        first, second = (mpmath.nstr(x, digits, min_fixed=-5, max_fixed=9).removesuffix(".0") for x in (a, b))
+        first, second = (mpmath.nstr(mpmath.mpf(x) if isinstance(x, float | int) else x, digits, min_fixed=-5, max_fixed=9).removesuffix(".0") for x in (a, b))
         if first != second:
             break
     return first, second

@@ -41,7 +41,8 @@ def may_be_an_equation(scope: Scope, claim: Claim, strictly: bool = False) -> st
             return f"it is no identity: {name} is on one side only, so it may define {name} or be an equation to solve"
         unknowns = [name for name in other.names - case.premises.whole if "[" not in name]
         integrates = any(own.op == "integral" or own.op == "sum" and own.args[1] == tree.ZERO for own in other.walk())
-        if not strictly and side.op == "number" and unknowns and not integrates:
+        usual = side in (tree.ZERO, tree.ONE) and (integrates or not unknowns)  # of an identity
+        if not strictly and not side.names and other.names and not usual:
             return "it is no identity, but it may be an equation to solve"
     return None
 

@@ -64,9 +64,12 @@ def condition(algebra: Algebra, expr: sp.Expr, signs: sg.Signs) -> Phrase:
     left = readable(algebra, expr)
     if signs == sg.NONZERO and algebra.facts.of(expr) in (sg.POSITIVE, sg.NEGATIVE):
         signs = algebra.facts.of(expr)
-    if all(term.could_extract_minus_sign() for term in sp.Add.make_args(left) if not term.is_Rational) and signs != sg.ZERO:
-        left, signs = -left, sg.times(signs, sg.NEGATIVE)
-    constant, left = left.as_coeff_Add()
+    terms = sp.Add.make_args(left)
+    below = [term for term in terms if term.could_extract_minus_sign() or term.is_Rational]
+    left, right = sp.Add(*(term for term in terms if term not in below)), -sp.Add(*below)
+    if left == 0:
+        constant, left = right.as_coeff_Add()
+        right, signs = -constant, sg.times(signs, sg.NEGATIVE)
     relation = _RELATIONS.get(signs, "=")
     symbol = relation if relation in "<>" else RELATIONS[relation]
-    return Phrase(f"{latex(left)} {symbol} {latex(-constant)}", f"{plain(left)} {relation} {plain(-constant)}")
+    return Phrase(f"{latex(left)} {symbol} {latex(right)}", f"{plain(left)} {relation} {plain(right)}")

@@ -66,7 +66,7 @@ def _called(reading: "Reading", name: Name, group: Group, position: int) -> Appl
         return "density", lambda: reading.joint.density(reading, group)
     function_like = name.stem in _FUNCTION_LETTERS or (name.upright and len(name.stem) > 1) or "prime" in name.stem
     unused = name.key not in scope.bare and name.key not in scope.random and not name.stem.startswith("n")
-    if group.separators or (function_like and simple) or ((function_like or simple) and unused):
+    if group.separators or (function_like and simple) or ((function_like or simple or name.key == "p") and unused):
         raise ReadError(rf"the function {shown(name.key)} has no definition (for a product, write \cdot)", position)
     return None
 

@@ -131,7 +131,7 @@ def as_model_line(statement: Statement, display: Display) -> ModelLine | None:
     relation, (left, right) = statement.relations[0], statement.sides[:2]
     if relation == "~":
         names = split_given(left)
-    elif relation in "=∝" and (head := head_side(left)) and calls.is_density(*head) and not _uses_a_density(right):
+    elif relation in "=∝" and (head := head_side(left)) and calls.is_density(*head) and not uses_a_density(right):
         is_function = head[0].stem not in ("p", "pi") and "|" not in head[1].separators and relation == "="
         names = None if is_function else _arguments(head[1])
     else:
@@ -139,7 +139,7 @@ def as_model_line(statement: Statement, display: Display) -> ModelLine | None:
     return ModelLine(*names, relation, right, display) if names else None
 
 
-def _uses_a_density(side: Side) -> bool:
+def uses_a_density(side: Side) -> bool:
     return side.readable and any(
         (head := sx.head_of(term.children[at : at + 2])) and head[0].stem in ("p", "P", "pi", "f") and calls.is_density(*head)
         for term in side.syntax.find_data("term")
@@ -149,7 +149,7 @@ def _uses_a_density(side: Side) -> bool:
 
 def uses_calculus_or_a_density(side: Side) -> bool:
     derivative = any(sx.differentials(factor) for factor in side.syntax.find_data("factor"))
-    return derivative or any(token.type == "INTEGRAL" for token in side.tokens) or _uses_a_density(side)
+    return derivative or any(token.type == "INTEGRAL" for token in side.tokens) or uses_a_density(side)
 
 
 def written_names(side: Side) -> set[str]:

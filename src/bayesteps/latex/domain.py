@@ -33,6 +33,11 @@ def _parts(node: Node, symbols: Symbols, algebra: Algebra, seen: set[Node]) -> I
     if node in seen or not node.args:
         return
     seen.add(node)
+    if node.op == "where":  # its bound comes first, since the body's needs follow from it
+        yield from _parts(node.args[1], symbols, algebra, seen)
+        yield node, symbols
+        yield from _parts(node.args[0], symbols, algebra, seen)
+        return
     for arg in reversed(node.args[node.op in tree.BINDERS :]):
         yield from _parts(arg, symbols, algebra, seen)
     if node.op == "derivative":

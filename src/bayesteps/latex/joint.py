@@ -33,6 +33,7 @@ class Request:
     wanted: list[str] = field(default_factory=list)
     given: list[str] = field(default_factory=list)
     elements: dict[str, tuple[Node, ...]] = field(default_factory=dict)  # where one element is meant
+    copies: dict[Node, Node] = field(default_factory=dict)  # x -> x_i, one of many drawn like x
     jacobian: Node = ONE  # for the density of σ or 1/σ², when the model's variable is σ²
     subject: Node | None = None  # the one variable, as written, if there is just one
 
@@ -126,10 +127,13 @@ class Joint:
             return
         if vector and name.label.startswith("-") and not wanted:  # θ_{-j}
             return
-        if not wanted and not name.label and any(tree.vector_key(stem, rank) in self._using for rank in (1, 2)):
+        if not wanted and not name.label and stem not in self.of and any(tree.vector_key(stem, rank) in self._using for rank in (1, 2)):
             return  # covariates
         node = reading.lone(sx.Lone(sx.Name(name.stem, name.subscript, name.label), own.squared))
         base, power = calculus.as_power(node) or (node, ONE)
+        if wanted and base.op == "element" and base.value not in self.of and stem in self.of and not request.copies:
+            request.copies[tree.variable(stem)] = base  # p(x_i | θ), from a line about x
+            base = tree.variable(stem)
         if base.op in ("variable", "element") and base.value in self.of:
             if base.value in keys:
                 raise ReadError(f"p(·) names {_text(base.value)} twice; it takes one element, or them all")
@@ -162,7 +166,7 @@ class Joint:
             if key not in request.given:
                 raise ReadError(f"the model line of {_text(key)} is not read")
         node = node / Node("evidence", None, tree.product(bottom)) if bottom else node
-        return tree.substitute(node, {tree.variable(letter): value for letter, value in fixed.items()})
+        return tree.substitute(node, {tree.variable(letter): value for letter, value in fixed.items()} | request.copies)
 
     def _fixed_subscripts(self, request: Request) -> dict[str, Node]:
         """Where single elements are asked for, the other groups are independent of them and drop out."""

@@ -34,9 +34,11 @@ class Reading:
         variants: Mapping[Family, str] | None = None,
         undefined: Collection[str] = (),
         given: bool = False,
+        variants_in_model: bool = True,
     ) -> None:
         self.scope, self.choices, self.undefined, self.given = scope, choices or {}, undefined, given
         self.variants = {**scope.variants, **(variants or {})}
+        self._model_variants = self.variants if variants_in_model else scope.variants
         self.sites: dict[Site, int] = {}  # each one met, with its number of readings
         self.families: set[Family] = set()
         self.supports: dict[Node, laws.Support] = {}  # of the variables of the named densities met
@@ -47,13 +49,13 @@ class Reading:
 
     @property
     def is_default(self) -> bool:
-        return not (self.choices or self.undefined or self.given) and self.variants == self.scope.variants
+        return not (self.choices or self.undefined or self.given) and self._model_variants == self.scope.variants
 
     @property
     def joint(self) -> Joint:
         if self._joint is None:
             cached = self.scope.cache.get("joint") if self.is_default else None
-            self._joint = cached or Joint(Reading(self.scope, self.choices, self.variants, self.undefined, self.given))
+            self._joint = cached or Joint(Reading(self.scope, self.choices, self._model_variants, self.undefined, self.given))
             if self.is_default:
                 self.scope.cache["joint"] = self._joint
         return self._joint

@@ -3,12 +3,12 @@
 from typing import TYPE_CHECKING
 
 from bayesteps.latex import tree
+from bayesteps.latex.scope import DATA_LETTERS
 from bayesteps.latex.tree import ONE, TWO, Node, stem_of, variable, vector_key
 
 if TYPE_CHECKING:
     from bayesteps.latex.reading import Reading
 
-_DATA_LETTERS = ("y", "x", "Y", "X", "z", "Z")
 
 
 def letters_of(reading: "Reading", key: str) -> tuple[str, ...]:
@@ -57,7 +57,7 @@ def mean(reading: "Reading", stem: str, label: str, subscripts: tuple[Node, ...]
             return over(reading, double, 1 - inner, total) / over(reading, double, 1 - inner, size)
         group = variable(letters_of(reading, double)[1 - inner])
         return tree.substitute(total / size, {group: subscripts[0]}) if len(subscripts) == 1 else None
-    if subscripts or (single not in vectors and stem not in _DATA_LETTERS):
+    if subscripts or (single not in vectors and stem not in DATA_LETTERS):
         return None
     size = extent(reading, single, 0)
     if label in ("n-1", "n+1"):  # the mean of the first so many
@@ -71,8 +71,8 @@ def variance(reading: "Reading", label: str, subscripts: tuple[Node, ...]) -> No
     """The meaning of s², s_x² or s_j², or None if there is no sample for it to describe."""
     scope = reading.scope
     rank = 1 + len(subscripts)
-    barred = [stem for stem in _DATA_LETTERS if f"{stem}bar" in scope.bare and rank == 1]
-    stems = [stem for stem in _DATA_LETTERS if vector_key(stem, rank) in scope.vectors or stem in barred]
+    barred = scope.barred if rank == 1 else ()
+    stems = [stem for stem in DATA_LETTERS if vector_key(stem, rank) in scope.vectors or stem in barred]
     stem = label if label in stems else stems[0] if stems and not label else None
     if stem is None or rank > 2:
         return None

@@ -18,6 +18,7 @@ from bayesteps.latex.tokens import Name, Token
 from bayesteps.latex.tree import vector_key
 
 SPREADS = re.compile(r"(sigma|tau|omega|[sS])(hat|bar|tilde|prime)*(\^\*)?")  # names whose squares are variances
+DATA_LETTERS = ("y", "x", "Y", "X", "z", "Z")
 _CONVENTION = re.compile(r"\s*\\?([A-Za-z-]+)\s*:\s*(\w+)\s*")
 _DOTS = ("TIMES", "STOP")
 
@@ -67,6 +68,7 @@ class Scope:
     real: set[str] = field(default_factory=set)  # declared to be any real number
     squares: set[str] = field(default_factory=set)  # such as sigma^2, taken as one positive variable
     bare: set[str] = field(default_factory=set)  # names seen with no bracket after them
+    barred: set[str] = field(default_factory=set)  # y, if ȳ is seen
     unsquared: set[str] = field(default_factory=set)  # names seen other than as their squares
     matrices: set[str] = field(default_factory=set)
     vectors: dict[str, tuple[str, ...]] = field(default_factory=dict)  # with the subscripts first used
@@ -99,7 +101,8 @@ class Scope:
         if len(tokens) == 1 and re.fullmatch(r"\d\d", name.label) and vector_key(stem, 2) in self.vectors:
             parts = [[tokens[0]._replace(value=digit)] for digit in name.label]
         counted = all(t.type in ("NUMBER", "SIGN", "SEP") or (t.type == "NAME" and t.value.key in self.sizes) for t in tokens)
-        if counted and vector_key(stem, len(parts)) in self.vectors and (name.label != "0" or self.from_zero):
+        known = vector_key(stem, len(parts)) in self.vectors or (len(parts) == 1 and stem in self.barred)
+        if counted and known and (name.label != "0" or self.from_zero):
             return Place(stem, parts)
         return label
 
@@ -167,6 +170,7 @@ class Scope:
             name = token.value
             if following is None or following.type != "OPEN":
                 self.bare.add(name.key)
+            self.barred.update(letter for letter in DATA_LETTERS if name.stem == f"{letter}bar")
             if name.bold or (following and following.type == "TRANSPOSE"):
                 self.matrices.add(name.key)
             self.from_zero |= bool(re.fullmatch(r"[ijkt]-1", name.label)) and not name.stem.endswith("bar")

@@ -29,6 +29,7 @@ class Macro(NamedTuple):
     body: str
     arguments: int = 0
     default: str | None = None  # for a first argument in square brackets
+    expands: bool = True  # False for \let, which keeps the meaning that its body had at the time
 
 
 def pieces(text: str, start: int = 0) -> list[Piece]:
@@ -116,8 +117,8 @@ def expand(source: list[Piece], macros: Mapping[str, Macro]) -> list[Piece]:
     while stream:
         piece = stream.next()
         macro = macros.get(piece.text)
-        if macro is None:
-            result.append(piece)
+        if macro is None or not macro.expands:
+            result += _placed(macro.body, piece) if macro else [piece]
             continue
         arguments = []
         if macro.default is not None:

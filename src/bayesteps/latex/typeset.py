@@ -47,7 +47,7 @@ def _token(token: Token, balanced: bool) -> str:
 
 def _name(name: Name) -> str:
     stem = r"\partial" if name.stem == "partial" else sp.latex(sp.Symbol(name.stem))
-    if name.upright and stem.isalpha():
-        stem = rf"\mathrm{{{stem}}}"
+    if name.upright and name.stem.isalpha() and (stem.isalpha() or name.stem in ("Gamma", "Beta")):
+        stem = rf"\mathrm{{{name.stem}}}"
     stem = rf"\boldsymbol{{{stem}}}" if name.bold else stem
     return f"{stem}_{{{written(name.subscript)}}}" if name.subscript else stem

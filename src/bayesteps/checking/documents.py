@@ -1,0 +1,111 @@
+"""Checking a whole document."""
+
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from dataclasses import replace
+from itertools import count
+from os import PathLike
+from pathlib import Path
+
+from bayesteps.checking import entries, roles, sources
+from bayesteps.checking.entries import Text
+from bayesteps.checking.judge import undecided
+from bayesteps.checking.marking import Marker
+from bayesteps.checking.outline import Link, Passage, outline
+from bayesteps.checking.report import Finding, Report
+from bayesteps.checking.sources import Source
+from bayesteps.checking.verdict import Verdict
+from bayesteps.latex.scope import Scope
+from bayesteps.latex.typeset import RELATIONS
+
+
+def check_file(path: str | PathLike[str], *, assume: Text | Iterable[Text] = (), wrt: Text | Iterable[Text] = ()) -> Report:
+    """Check every displayed relation in a .tex, .md, .qmd, .Rmd, .txt or .ipynb file.
+
+    `assume` and `wrt` are as for `check`, and hold throughout. A file that cannot be opened raises `ValueError`.
+    """
+    try:
+        found = sources.from_file(Path(path))
+    except sources.FileError as error:
+        raise sources.FileError(f"{path}: {error}") from None
+    return check_sources(str(path), found, entries.several(assume), entries.several(wrt))
+
+
+def check_text(
+    text: str, *, name: str = "text", assume: Text | Iterable[Text] = (), wrt: Text | Iterable[Text] = ()
+) -> Report:
+    r"""Check every displayed relation in a string: Markdown or, if `name` ends in ``.tex``, LaTeX.
+
+    Examples
+    --------
+    >>> report = check_text(r"$$ (a + b)^2 = a^2 + 2ab + b^2 = a^2 + b^2 $$")
+    >>> [finding.status for finding in report.findings]
+    ['proved', 'refuted']
+    """
+    found = sources.within_size([sources.from_text(text, name.lower().endswith(".tex"))])
+    return check_sources(name, found, entries.several(assume), entries.several(wrt))
+
+
+def check_sources(
+    name: str,
+    found: Sequence[Source],
+    assume: list[Text],
+    wrt: list[Text],
+    starting: Callable[[int], object] = lambda step: None,
+    abandoned: Callable[[int], bool] = lambda step: False,
+) -> Report:
+    """`starting` is told the number of each step before it is judged; the `abandoned` ones are not judged."""
+    entries.variables_of(Scope(), wrt)
+    document = outline(found)
+    report, steps = Report(name, inclusions=document.inclusions), count()
+    parts = roles.split(document.passages)
+    preamble = [own for own in parts[0] if own.kind == "assume"] if parts else []
+    for passages in parts:
+        comments = [own for own in passages if own.kind == "assume"]
+        shared = [own for own in _before_any_maths(parts[0], preamble) if own not in comments]
+        part = roles.assign(passages, [*shared, *comments], assume)
+        marker = Marker(part, wrt)
+        for at, link in enumerate(marker.shown):
+            if abandoned(step := next(steps)) and link.verdict is None:
+                link.verdict = undecided("the time limit for one step was reached")
+            starting(step)
+            marker.mark(at)
+        report.findings += _findings(name, part, marker.shown)
+        used = {link.statement for link in part.links if link.defines or link.verdict is not None}
+        inline = [own for own in passages if own.kind == "inline"]
+        report.inline_relations += sum(bool(own.error) and own.holds_a_relation for own in inline)
+        report.inline_relations += sum(len(s.relations) - (s in used) for own in inline for s in own.display.statements)
+        report.bare_displays += sum(own.kind == "display" and not own.error and not own.holds_a_relation for own in passages)
+    return report
+
+
+def _before_any_maths(passages: list[Passage], comments: Collection[Passage]) -> Iterator[Passage]:
+    """Assumptions at the top of a file hold in all its problems."""
+    for passage in passages:
+        if passage not in comments:
+            return
+        yield passage
+
+
+def _findings(name: str, part: roles.Part, links: list[Link]) -> list[Finding]:
+    found: list[tuple[Passage, int, Verdict]] = []
+    for link in links:
+        assert link.verdict is not None
+        found.append((link.passage, link.right.position, replace(link.verdict, claim=_typeset(link))))
+    own = set(part.passages)
+    failed = [(passage, passage.error) for passage in part.passages if passage.kind == "display" and passage.error]
+    failed += [(passage, f"the assumption is not read: {reason}") for passage, reason in part.unused if passage in own]
+    for passage, reason in failed:
+        found.append((passage, passage.start + len(passage.text) - len(passage.text.lstrip()), roles.unread(reason)))
+    found.sort(key=lambda item: (item[0].source.cell or 0, item[1]))
+    return [
+        Finding(name, passage.source.line(position), passage.source.cell, verdict, passage.source.excerpt(position))
+        for passage, position, verdict in found
+    ]
+
+
+def _typeset(link: Link) -> str:
+    """The link in LaTeX, or nothing if a side of it could not be parsed."""
+    left = link.statement.sides[0] if link.opens else None
+    if link.verdict is not None and link.verdict.status == "unread" and not (link.right.readable and (not left or left.readable)):
+        return ""
+    return f"{left.tex if left else ''} {RELATIONS[link.relation]} {link.right.tex}".strip()

@@ -1,0 +1,114 @@
+"""Checking many files on every core. A step that outlasts its time is given up, and its worker replaced."""
+
+import multiprocessing
+import os
+import signal
+import time
+from collections import deque
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from multiprocessing.connection import Connection, wait
+from pathlib import Path
+
+from bayesteps.checking.report import Report
+from bayesteps.checking.sources import FileError, from_file
+from bayesteps.latex.errors import ReadError
+
+MAX_TIME_OUTS = 3  # in one file; the steps after that are not tried
+_READING_SECONDS = 60.0  # at least this long is allowed for starting up and reading a file
+
+
+@dataclass(frozen=True)
+class Job:
+    path: str
+    assume: tuple[str, ...]
+    wrt: tuple[str, ...]
+    given_up: tuple[int, ...] = ()
+
+    def abandons(self, step: int) -> bool:
+        return step in self.given_up or (len(self.given_up) >= MAX_TIME_OUTS and step > self.given_up[-1])
+
+
+def _serve(connection: Connection) -> None:
+    """A worker: for each job, send the number of every step as it starts, then the report or what stopped it."""
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    from bayesteps.checking.documents import check_sources
+
+    with suppress(EOFError, BrokenPipeError):
+        while job := connection.recv():
+            try:
+                found = from_file(Path(job.path))
+                connection.send(check_sources(job.path, found, list(job.assume), list(job.wrt), connection.send, job.abandons))
+            except FileError as error:
+                connection.send(str(error))
+            except ReadError as error:
+                connection.send(f"--assume or --wrt is not read: {error}")
+            except Exception as error:
+                connection.send(f"the checker failed on this file ({type(error).__name__}: {error})")
+
+
+class _Worker:
+    def __init__(self) -> None:
+        self.connection, theirs = multiprocessing.Pipe()
+        self.process = multiprocessing.Process(target=_serve, args=(theirs,), daemon=True)
+        self.process.start()
+        theirs.close()
+
+    def begin(self, number: int, job: Job, seconds: float) -> None:
+        self.number, self.job = number, job
+        self.step: int | None = None
+        self.deadline = time.monotonic() + max(seconds, _READING_SECONDS)
+        self.connection.send(job)
+
+    def stop(self) -> None:
+        self.process.kill()
+        self.process.join()
+        self.connection.close()
+
+
+def check_files(jobs: Sequence[Job], seconds: float) -> Iterator[Report | str]:
+    """For each job in order, its report, or the reason that there is none."""
+    waiting = deque(enumerate(jobs))
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    idle: list[_Worker] = []
+    busy: list[_Worker] = []
+    results: dict[int, Report | str] = {}
+    try:
+        for number in range(len(jobs)):
+            while number not in results:
+                while waiting and len(busy) < cores:
+                    busy.append(idle.pop() if idle else _Worker())
+                    busy[-1].begin(*waiting.popleft(), seconds)
+                wait([own.connection for own in busy], max(min(own.deadline for own in busy) - time.monotonic(), 0))
+                for worker in list(busy):
+                    outcome = _progress(worker, seconds)
+                    if outcome is None:
+                        continue
+                    busy.remove(worker)
+                    idle += [worker] * worker.process.is_alive()
+                    if isinstance(outcome, Job):
+                        waiting.appendleft((worker.number, outcome))
+                    else:
+                        results[worker.number] = outcome
+            yield results.pop(number)
+    finally:
+        for worker in (*idle, *busy):
+            worker.stop()
+
+
+def _progress(worker: _Worker, seconds: float) -> Report | str | Job | None:
+    """A worker's result, the job to try in its place if it is stuck or dead, or None if it is still at work."""
+    with suppress(EOFError, ConnectionError):
+        while worker.connection.poll():
+            message = worker.connection.recv()
+            if not isinstance(message, int):
+                return message  # type: ignore[no-any-return]
+            allowed = max(seconds, _READING_SECONDS) if worker.job.abandons(message) else seconds
+            worker.step, worker.deadline = message, time.monotonic() + allowed
+        if time.monotonic() < worker.deadline:
+            return None
+    worker.stop()
+    if worker.step is None or worker.job.abandons(worker.step):
+        return "reading it passed the time limit"
+    return Job(worker.job.path, worker.job.assume, worker.job.wrt, (*worker.job.given_up, worker.step))
