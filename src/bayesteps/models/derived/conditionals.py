@@ -20,6 +20,7 @@ from bayesteps.models.derived.network import Network, Piece, Variable, leaves
 
 #: In `Conditional.inverse`, the quantity that has the distribution.
 DRAWN = sp.Dummy("drawn", positive=True)
+_BERNOULLI = next(own for own in families.FAMILIES if own.name == "Bernoulli")
 
 
 class NoFamilyError(ValueError):
@@ -84,6 +85,8 @@ def derive(network: Network, x: Variable, pieces: Sequence[Piece]) -> Conditiona
     An element θ_j meets only the factors of its own j, so the elements are independent given the rest.
     """
     with explained(f"the full conditional of {x.name} is not found"):
+        if len(pieces) == 1 and pieces[0].family and x in pieces[0].targets and _is_uncut(network, x):
+            return Conditional(pieces[0].family, pieces[0].parameters, x.symbol, x.symbol, DRAWN)
         algebra = network.algebra()
         masks = Masks(network, algebra, x.symbol)
         parts = [(_varying(own.density, x), [a for a in own.axes if a not in x.axes]) for own in pieces]
@@ -93,6 +96,8 @@ def derive(network: Network, x: Variable, pieces: Sequence[Piece]) -> Conditiona
                 reason = f"the elements of {x.name} depend on each other; give each a name of its own"
                 raise NoFamilyError(reason, kernel)
         support = _support(network, x, kernel)
+        if support == _BERNOULLI.support(None):
+            return Conditional(_BERNOULLI, (_chance(parts, x, network),), x.symbol, x.symbol, DRAWN)
         # A count's kernel is known by its factorials, whose arguments must stay in view.
         hide = (lambda body: body) if support.whole else masks.hide
         hidden = sp.Mul(*(_over(hide(body), axes, masks.extents) for body, axes in parts))
@@ -109,6 +114,29 @@ def derive(network: Network, x: Variable, pieces: Sequence[Piece]) -> Conditiona
         f"the full conditional of {x.name} is of no family in the table. Its kernel{where} is {kernel}",
         kernel,
     )
+
+
+def _is_uncut(network: Network, x: Variable) -> bool:
+    """Whether the ends of its own support are all that bounds the variable."""
+    assert x.support is not None
+    own = {bound for bound, _ in integrals.bounds(x.symbol, x.support)}
+    return all(value in own or x.symbol not in leaves(value) for value, _, _ in network.limits)
+
+
+def _chance(parts: Sequence[tuple[sp.Expr, list[sp.Symbol]]], x: Variable, network: Network) -> sp.Expr:
+    """The chance that a variable of two values is 1, whatever its kernel. Log odds cannot overflow."""
+    against = sp.S.Zero
+    for body, axes in parts:
+        ratio = sp.log(body.xreplace({x.symbol: sp.S.Zero}) / body.xreplace({x.symbol: sp.S.One}))
+        term = sp.expand_log(ratio, force=True).replace(sp.log, _log)
+        against += sp.Sum(term, *((a, 1, network.extents[a]) for a in reversed(axes))) if axes else term
+    return 1 / (1 + sp.exp(against, evaluate=False))
+
+
+def _log(value: sp.Expr) -> sp.Expr:
+    if isinstance(value, sp.exp | sp.gamma):
+        return value.args[0] if isinstance(value, sp.exp) else sp.loggamma(*value.args)
+    return sp.log(value)
 
 
 def _varying(density: sp.Expr, x: Variable) -> sp.Expr:

@@ -13,7 +13,7 @@ Level = frozenset[sp.Symbol]
 
 @dataclass
 class Layout:
-    """The size of each subscript's range. An array's first axis runs over its subscripts; any other, chains."""
+    """The size of each subscript's range. An array's first axis is its subscripts', and a second, chains."""
 
     sizes: dict[sp.Symbol, Any] = field(default_factory=dict)  # a number, or one for each group
     groups: dict[Level, sp.Symbol] = field(default_factory=dict)  # which of two subscripts is the group's

@@ -164,14 +164,11 @@ class Model:
         for own, (name, given) in self._reader.match("init", init).items():
             if own not in shapes:
                 raise ValueError(f"init gives {name}, which is not an unknown")
-            value, starts[own] = np.asarray(given), np.empty((*shapes[own], chains))
+            value, full = np.asarray(given), (chains, *shapes[own])
             if value.dtype.kind not in "biuf" or not np.isfinite(value).all():
                 raise ValueError(f"init[{name!r}] must hold finite numbers")
-            try:
-                starts[own].T[...] = squared_if_root(own, name, value.astype(float))
-            except ValueError as error:
-                if "broadcast" not in str(error):
-                    raise
-                wanted = f"{shapes[own]}, or {(chains, *shapes[own])} for a start to each chain"
-                raise ValueError(f"init[{name!r}] must have shape {wanted}, not {value.shape}") from None
+            if value.shape not in ((), shapes[own], full):
+                wanted = f"{shapes[own]}, or {full} to give each chain its own"
+                raise ValueError(f"init[{name!r}] must have shape {wanted}, not {value.shape}")
+            starts[own] = np.full(full, squared_if_root(own, name, value.astype(float))).T
         return starts

@@ -37,8 +37,10 @@ class Update:
         return not any(own.varies for own in self.arguments)
 
     def draw(self, rng: np.random.Generator, arguments: list[Any], shape: tuple[int, ...]) -> Any:
+        if not shape:  # NumPy's samplers are quickest with Python's own numbers
+            arguments = list(map(float, arguments))
         if self.method == "binomial":
-            arguments[0] = arguments[0].astype(np.int64)
+            arguments[0] = arguments[0].astype(np.int64) if shape else int(arguments[0])
         try:
             return np.float64(getattr(rng, self.method)(*arguments, size=shape or None))
         except ValueError as error:

@@ -77,7 +77,7 @@ def span(
     )
 
 
-def _take_out(column: Floats, z: Floats, groups: Any, weights: Floats) -> Floats:
+def _take_out(column: Floats, z: Floats, groups: Any, weights: Any) -> Floats:
     """Fit z to each group's part of the column, and subtract it in place. Twice, to take up the rounding."""
     fit = np.zeros(len(weights))
     for _ in range(2):

@@ -39,7 +39,7 @@ def summed(tape: Tape, body: sp.Expr, axis: sp.Symbol) -> Slot:
 def separated(
     expr: sp.Expr, varies: Callable[[sp.Expr], bool], is_outer: Callable[[sp.Expr], bool]
 ) -> Terms | None:
-    """A formula as a sum of (outer unknowns) × (known values), or None. Known parts are not multiplied out."""
+    """A formula as a sum of (outer unknowns) × (known values), or None. Known parts stay whole."""
     if not varies(expr):
         return {sp.S.One: expr}
     if is_outer(expr):

@@ -67,9 +67,7 @@ class Sampler:
                 continue
             at = np.unravel_index(good.argmin(), good.shape)
             place = self.layout.place(check.value.level, int(at[0]) if at else 0)
-            wanted = ", ".join(
-                ["a whole number"] * whole + [_WORDS[key]] * (key in _WORDS) if key in _WORDS else ["whole"]
-            )
+            wanted = " and ".join(filter(None, ["a whole number" * whole, _WORDS.get(key)]))
             if check.subject:
                 raise ValueError(
                     f"the posterior is improper: the full conditional of {check.subject.name} "
@@ -150,19 +148,24 @@ class Sampler:
             registers[at] = registers[update.result.register]
         return [registers[at] for at in self._places]
 
-    def _require_finite(self, block: State) -> None:
+    def _require_possible(self, block: State) -> None:
         for own, values in zip(self.program.unknowns, block, strict=True):
-            if not np.isfinite(values).all():
+            least, most = values.min(), values.max()
+            if not np.isfinite(most - least):
                 raise ValueError(
                     f"the draws of {own.name} left the range of a float: the posterior may be improper, "
                     "or the data may need other units"
+                )
+            if least < 0 and own.symbol.is_nonnegative:
+                raise ValueError(
+                    f"the posterior is improper: the full conditional of {own.name} has a negative rate"
                 )
 
     def run(self, start: State, draws: int, burn_in: int) -> dict[str, Any]:
         width = max(max(self.layout.shape(level), default=1) for level in {frozenset(), *self.program.levels})
         steady = all(own.is_steady for own in self.program.updates)
         sweep = gibbs.Sweep(self._step, self._noise, steady, max(width, 1))
-        kept = gibbs.run(sweep, start, draws, burn_in, self._require_finite)
+        kept = gibbs.run(sweep, start, draws, burn_in, self._require_possible)
         pairs = zip(self.program.unknowns, kept, strict=True)
         return {
             own.name: values.astype(np.int64) if own.symbol.is_integer else values for own, values in pairs

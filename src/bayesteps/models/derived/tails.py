@@ -165,7 +165,8 @@ class Tails:
 
         if (every := measure(list(self.lines))) and every.loose:
             raise ValueError(
-                f"the posterior is improper: the data do not determine {_names(every.loose)}. Use a proper prior"
+                f"the posterior is improper: the data do not determine {_names(every.loose)}. "
+                "Use a proper prior"
             )
         for members, pieces, guarded in self.scales:
             shape = sum(shapes[x] for x in members)

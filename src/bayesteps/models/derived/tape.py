@@ -11,7 +11,6 @@ from typing import Any
 
 import numpy as np
 import sympy as sp
-from scipy import special
 
 from bayesteps.models.derived.layout import Level
 from bayesteps.models.derived.network import Network, Variable, leaves
@@ -19,13 +18,7 @@ from bayesteps.models.derived.network import Network, Variable, leaves
 Operation = tuple[int, Callable[[Any, Any], Any], int, int]  # where to, what, and from where
 _FUNCTIONS: dict[Any, Any] = {sp.exp: np.exp, sp.log: np.log, sp.Abs: np.abs, sp.sign: np.sign}
 _FUNCTIONS |= {sp.sin: np.sin, sp.cos: np.cos, sp.tan: np.tan, sp.atan: np.arctan}
-_FUNCTIONS |= {
-    sp.sinh: np.sinh,
-    sp.cosh: np.cosh,
-    sp.tanh: np.tanh,
-    sp.gamma: special.gamma,
-    sp.erf: special.erf,
-}
+_FUNCTIONS |= {sp.sinh: np.sinh, sp.cosh: np.cosh, sp.tanh: np.tanh}
 
 
 def play(operations: Iterable[Operation], registers: list[Any]) -> None:
@@ -159,8 +152,8 @@ class Tape:
             # The sum that no unknown runs over goes inside, where it is done once.
             limits = list(expr.limits)
             if not any(isinstance(last, sp.Indexed) for _, _, last in limits):
-                moving = self.unknown & leaves(expr)
-                limits.sort(key=lambda limit: any(limit[0] in own.free_symbols for own in moving))
+                held = set().union(*(own.free_symbols for own in self.unknown & leaves(expr)))
+                limits.sort(key=lambda limit: limit[0] in held)
             body = sp.Sum(expr.function, *limits[:-1]) if limits[1:] else expr.function
             return (
                 self._summed(self, body, limits[-1][0])
@@ -171,6 +164,10 @@ class Tape:
             return self(sp.Sum(sp.log(expr.function), *expr.limits)).map(np.exp)
         if expr.func in _FUNCTIONS:
             return self(expr.args[0]).map(_FUNCTIONS[expr.func])
+        if expr.func in (sp.gamma, sp.loggamma, sp.erf):
+            from scipy import special  # slow to load, and seldom needed
+
+            return self(expr.args[0]).map(getattr(special, expr.func.__name__))
         raise ValueError(f"the sampler cannot compute {expr}")
 
     def _sum(self, terms: list[sp.Expr]) -> Slot:

@@ -24,6 +24,10 @@ class Reader:
                 raise ValueError(f"two of the model's variables go by the name {own.name}; rename one")
         if random := [own.name for own in network.random if own in self.sizes]:
             raise ValueError(f"{random[0]} has a distribution, so it cannot be a number of values: {RANGES}")
+        # In y_i ~ Bin(n, q), n may be meant as the number of trials and not of values, so it must be given.
+        trials = [own.parameters[0] for own in network.pieces if own.family and own.family.name == "Binomial"]
+        implied = self.sizes - {own for expr in trials for own in network.inside(expr)}
+        self.needed = [own for own in self.names.values() if not own.support and own not in implied]
         self.roots = {name[:-1]: own for name, own in self.names.items() if "^2" in own.key}
         self.groups = {frozenset(own.axes): self._group(own) for own in self.names.values() if own.axes[1:]}
 
@@ -51,8 +55,7 @@ class Reader:
     def read(self, data: Any) -> tuple[dict[Variable, Any], Layout]:
         """The value of all that is known, in floats, and the layout that the lengths imply."""
         given = self.match("data", data)
-        needed = (own for own in self.names.values() if not own.support and own not in self.sizes)
-        if missing := [own.name for own in needed if own not in given]:
+        if missing := [own.name for own in self.needed if own not in given]:
             raise ValueError(f"data has no value for {', '.join(missing)}")
         ranges = _Ranges(self.network, Layout(groups=self.groups))
         values: dict[Variable, Any] = {}
@@ -101,8 +104,8 @@ class _Ranges:
         known = self.layout.sizes.setdefault(axis, size)
         if self._sources.setdefault(axis, source) != source and not np.array_equal(known, size):
             raise ValueError(
-                f"{axis} runs from 1 to {self.network.extents[axis]}, which is {known} by {self._sources[axis]} "
-                f"but {size} by {source}. If these are meant to differ, {RANGES}"
+                f"{axis} runs from 1 to {self.network.extents[axis]}, which is {known} "
+                f"by {self._sources[axis]} but {size} by {source}. If these are meant to differ, {RANGES}"
             )
 
     def _label(self, axis: sp.Symbol, labels: Any, name: str) -> None:

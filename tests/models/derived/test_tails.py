@@ -1,0 +1,81 @@
+import numpy as np
+import pytest
+
+import bayesteps as bs
+
+Y = bs.datasets.worked_example()
+
+
+def tail_index(model, data):
+    return model.gibbs(data, 1, burn_in=0, rng=1).tail_index
+
+
+def studies(count):
+    return {"y": np.resize(Y, count), "sigma": np.ones(count)}
+
+
+@pytest.mark.parametrize("n", [0, 1, 2, 30])
+def test_conjugate_tails_are_the_exact_ones(models, n):
+    prior = {"theta": 5, "n0": 2, "a0": 0.5, "b0": 1}
+    exact = bs.ConjugateNormal(**prior).posterior(Y[:n]).sample(1).tail_index
+    assert tail_index(models("conjugate"), {"y": Y[:n], **prior}) == exact
+    assert tail_index(models("precision"), {"y": Y[:n], **prior}) == {"mu": exact["mu"]}
+
+
+@pytest.mark.parametrize("count", [3, 4, 5, 5000])
+def test_groups_with_flat_priors(models, count):
+    expected = {"mu": count - 2, "tau": count - 2}
+    assert tail_index(models("schools"), studies(count)) == expected
+    found = tail_index(models("groups"), {"y": np.resize(Y, (count, 3)).tolist()})
+    assert found == expected | {"sigma2": (3 * count - 2) / 2, "theta": 3 * count - 2}
+
+
+def test_regression_has_students_tails(models):
+    found = tail_index(models("flat regression"), {"y": Y[:4], "x": 1e9 + np.arange(4)})
+    assert found == {"alpha": 2, "beta": 2, "sigma2": 1}
+
+
+def test_a_summary_withholds_what_does_not_exist(models):
+    row = models("11.4.2").gibbs({"x": 6, "tau": 0.05}, 500, rng=1).summary()["b"]
+    assert np.isnan(row["sd"])
+    assert np.isfinite(row["mean"])
+
+
+@pytest.mark.parametrize(
+    ("name", "data", "message"),
+    [
+        ("reference", {"y": [3.0]}, "sigma2"),
+        ("reference", {"y": []}, "sigma2|mu"),
+        ("reference", {"y": [1e9 + 0.1] * 700}, "sigma2 from 0"),
+        ("flat regression", {"y": Y, "x": np.full(30, 0.3)}, "do not determine alpha and beta"),
+        ("flat regression", {"y": 1 + 2 * np.arange(9), "x": np.arange(9)}, "sigma2 from 0"),
+        ("schools", studies(1), "tau"),
+        ("schools", studies(2), "too few observations or groups to bound tau"),
+        ("schools, 1/tau", studies(8), "tau from 0"),
+        ("schools, 1/tau", studies(5000), "tau from 0"),
+        ("groups", {"y": [[1], [2], [4], [7]]}, "sigma2 from 0"),
+        ("groups", {"y": [[1, 2], [4, 7], [], []]}, "too few"),
+    ],
+)
+def test_an_improper_posterior_is_refused(models, name, data, message):
+    with pytest.raises(ValueError, match=f"improper.*({message})"):
+        models(name).gibbs(data)
+
+
+def test_spread_that_comes_late_in_the_data_counts(models):
+    assert tail_index(models("reference"), {"y": [1.0] * 500 + [2.0]})["mu"] == 500
+
+
+@pytest.mark.parametrize(
+    ("lines", "data"),
+    [
+        ([r"p(x, y) \propto e^{-xy}, x > 0, y > 0"], {}),  # both conditionals are exponential
+        ([r"y_i \sim Poisson(\lambda)", r"p(\lambda) \propto 1/\lambda"], {"y": [0, 0]}),
+        ([r"x \sim Bin(5, q)", r"p(q) \propto 1/(q(1-q))"], {"x": 5}),
+        ([r"y_i \sim N(\alpha + \beta, 1)", r"p(\alpha, \beta) \propto 1"], {"y": Y}),
+        ([r"p(x, y) \propto e^{-xy - y^2}, x > 0"], {}),
+    ],
+)
+def test_other_improper_posteriors(lines, data):
+    with pytest.raises(ValueError, match="improper"):
+        bs.Model(*lines).gibbs(data, rng=1)
