@@ -16,7 +16,7 @@ from bayesteps.sampling.inputs import Floats
 #: One array for each unknown. Its last axis runs over the chains; the values of a lone chain have none.
 State = Sequence[Any]
 
-QUIET_SECONDS = 2.0  # a run shows its progress only after this long
+QUIET_SECONDS = 2.0  # a run shows its progress only after this much work, however busy the machine
 STRETCH = 96  # sweeps
 _MOST_SWEEPS, _MOST_NUMBERS = 128 * STRETCH, 2**21  # in one block
 _FEW_CHAINS, _WIDE = 8, 400  # where arrays stop paying for single numbers, and chains for vectors
@@ -71,10 +71,10 @@ def run(sweep: Sweep, start: State, draws: int, burn_in: int, check: Callable[[S
 
 def _with_progress(sweeps: int, length: int) -> Iterator[tuple[int, int]]:
     """The start and size of each block, with a progress bar once the run has proved to be long."""
-    began, starts = time.monotonic(), iter(range(0, sweeps, length))
+    began, starts = time.process_time(), iter(range(0, sweeps, length))
     for done in starts:
         yield done, min(length, sweeps - done)
-        if time.monotonic() - began > QUIET_SECONDS and done + length < sweeps:
+        if time.process_time() - began > QUIET_SECONDS and done + length < sweeps:
             from tqdm import tqdm
 
             with tqdm(total=sweeps, initial=done + length, desc="Gibbs", unit=" sweeps", leave=False) as bar:

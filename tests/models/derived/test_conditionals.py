@@ -9,6 +9,7 @@ M = r"\frac{n_0\theta + n\bar y}{n_0+n}"
 SEMI = r"(n/\sigma^2 + 1/\tau_0^2)"
 SCHOOL = r"(1/\sigma_j^2 + 1/\tau^2)"
 GROUP = r"(n_j/\sigma^2 + 1/\tau^2)"
+TOTAL = r"\sum_{i=1}^{n_j} y_{ij}"
 SLOPE = r"(\sum_i x_i^2/\sigma^2 + 1/v)"
 BY_HAND = [
     ("conjugate", "mu", "Normal", M, r"\sigma^2/(n_0+n)"),
@@ -32,7 +33,7 @@ BY_HAND = [
     ("schools", "theta", "Normal", rf"(y_j/\sigma_j^2 + \mu/\tau^2)/{SCHOOL}", f"1/{SCHOOL}"),
     ("schools", "mu", "Normal", r"\frac1J \sum_{j=1}^J \theta_j", r"\tau^2/J"),
     ("schools", "tau", "InverseGamma", "(J-1)/2", r"\frac12 \sum_{j=1}^J (\theta_j-\mu)^2"),
-    ("groups", "theta", "Normal", rf"(\frac{{\sum_{{i=1}}^{{n_j}} y_{{ij}}}}{{\sigma^2}} + \mu/\tau^2)/{GROUP}", f"1/{GROUP}"),
+    ("groups", "theta", "Normal", rf"(({TOTAL})/\sigma^2 + \mu/\tau^2)/{GROUP}", f"1/{GROUP}"),
     ("pumps", "lambda", "Gamma", "a + y_i", r"\beta + t_i"),
     ("pumps", "beta", "Gamma", "c + n a", r"d + \sum_i \lambda_i"),
 ]  # fmt: skip
@@ -78,6 +79,7 @@ def test_typesetting(models):
     assert list(laws) == ["mu", "sigma2"]
     assert laws._repr_latex_().count(r"\mid \text{rest} &\sim") == 2
     assert r"\sim IG\left(" in laws["sigma2"]._repr_latex_()
+    assert r"\frac{1}{2} \sum_{i=1}^{n} \left(y_{i} - \mu\right)^{2}" in laws._repr_latex_()
 
 
 @pytest.mark.parametrize(
@@ -108,6 +110,8 @@ def test_elements_that_depend_on_each_other_are_refused():
     [
         ([], ValueError, "needs a line"),
         ([[r"y \sim N(0, 1)"]], TypeError, "string of its own"),
+        ([r"p(\mu, \log\sigma) \propto 1"], ReadError, "distribution of plain names"),
+        ([r"1/\sigma^2 \sim Gamma(1, 1)"], ReadError, "distribution of plain names"),
         ([r"y \sim Wishart(3, 1)"], ReadError, "not in the table"),
         ([r"y_i \sim N(\beta i, 1)"], ReadError, "used as a number"),
         ([r"y_i \sim N(\beta x_{i-1}, 1)"], ReadError, "plain subscripts"),

@@ -35,6 +35,12 @@ def test_regression_has_students_tails(models):
     assert found == {"alpha": 2, "beta": 2, "sigma2": 1}
 
 
+def test_a_known_mean(models):
+    assert tail_index(models("reference"), {"y": [1, 2, 4], "mu": 1}) == {"sigma2": 1.5}
+    with pytest.raises(ValueError, match="sigma2"):
+        tail_index(models("reference"), {"y": [1, 1], "mu": 1})
+
+
 def test_a_summary_withholds_what_does_not_exist(models):
     row = models("11.4.2").gibbs({"x": 6, "tau": 0.05}, 500, rng=1).summary()["b"]
     assert np.isnan(row["sd"])

@@ -33,6 +33,11 @@ def test_names_as_they_are_written(models):
     assert run(models("conjugate"), written) == run(models("conjugate"), NOTE)
 
 
+def test_a_capital_is_the_same_name():
+    model = bs.Model(r"Y_i \sim Poisson(\lambda)", r"\lambda \sim Exp(1)")
+    assert run(model, {"Y": [0, 2]}) == run(model, {"y": [0, 2]})
+
+
 def test_an_sd_will_do_for_a_variance(models):
     data, model = {"y": [1, 2], "theta": 0, "a0": 1, "b0": 1}, models("semi-conjugate")
     assert run(model, data | {"tau0": 3}) == run(model, data | {"tau_0^2": 9})
@@ -84,6 +89,7 @@ def test_the_trials_of_a_binomial_are_not_the_length_of_the_data():
     [
         ("conjugate", {"y": [1], "theta": 5, "n0": 2}, "no value for a0, b0"),
         ("conjugate", {"theta": 5, "n0": 2, "a0": 2, "b0": 1}, "no value for y"),
+        ("schools", {"y": [1, 2, 3]}, r"no value for sigma2 \(or its root, sigma\)"),
         ("conjugate", NOTE | {"tau": 1}, "data has 'tau', but the model's names are"),
         ("conjugate", NOTE | {"n_0": 1}, "gives n0 twice"),
         ("conjugate", NOTE | {"y": [1, np.nan]}, r"y\[1\] is NaN"),

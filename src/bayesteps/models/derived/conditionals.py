@@ -13,10 +13,10 @@ from bayesteps.algebra.engine import Algebra
 from bayesteps.algebra.families import Domain
 from bayesteps.algebra.kernels import Distribution, explained, recognise
 from bayesteps.algebra.polynomials import coefficients
-from bayesteps.algebra.printing import latex
 from bayesteps.algebra.readable import readable
 from bayesteps.models.derived.masks import Masks
 from bayesteps.models.derived.network import Network, Piece, Variable, leaves
+from bayesteps.models.derived.typeset import latex
 
 #: In `Conditional.inverse`, the quantity that has the distribution.
 DRAWN = sp.Dummy("drawn", positive=True)
@@ -50,7 +50,10 @@ class Conditional(Distribution):
 
     def row(self) -> str:
         """The statement in LaTeX, with a mark at which to align it."""
-        return rf"{latex(self.variable)} \mid \text{{rest}} &\sim {self.latex()}"
+        arguments = r",\; ".join(map(latex, self.args))
+        return (
+            rf"{latex(self.variable)} \mid \text{{rest}} &\sim {self.family.symbol}\left({arguments}\right)"
+        )
 
     def _repr_latex_(self) -> str:
         return f"$${self.row().replace('&', '')}$$"

@@ -7,7 +7,10 @@ from typing import Any
 import numpy as np
 
 from bayesteps.algebra.kernels import explained
+from bayesteps.checking import entries
 from bayesteps.checking.derivation import Derivation
+from bayesteps.latex.declarations import as_model_line
+from bayesteps.latex.errors import ReadError
 from bayesteps.models.derived import conditionals
 from bayesteps.models.derived.conditionals import Conditional, Conditionals
 from bayesteps.models.derived.network import Network, Variable, plain_name
@@ -17,6 +20,18 @@ from bayesteps.models.derived.tails import Tails
 from bayesteps.models.derived.values import Reader, labels_of, squared_if_root
 from bayesteps.sampling.draws import Draws
 from bayesteps.sampling.inputs import Floats, Seed, count
+
+
+def _require_plain_subjects(line: str) -> None:
+    with entries.within_limits():
+        display = entries.display_of(line)
+        for own in display.statements:
+            if own.relations in (["~"], ["∝"]) and not as_model_line(own, display):
+                raise ReadError(
+                    f"the line {line} must give the distribution of plain names. "
+                    r"For a flat prior on log σ, write p(\sigma) \propto 1/\sigma; "
+                    r"for a prior on 1/σ², give it to \tau and add \sigma^2 = 1/\tau"
+                )
 
 
 class Model:
@@ -44,6 +59,7 @@ class Model:
         for line in lines:
             if not isinstance(line, str):
                 raise TypeError(f"each line of a model is a string of its own, not a {type(line).__name__}")
+            _require_plain_subjects(line)
         self._lines, self._written = lines, Derivation(*lines, assume=assume)
         if not self._written.scope.lines:
             raise ValueError(r"a model needs a line that gives a distribution, such as y_i \sim N(\mu, 1)")
@@ -84,7 +100,7 @@ class Model:
         random = {own.name: own for own in self._network.random}
         bare = re.sub(r"_(\{[a-z, ]+\}|[a-z])", "", name)
         for spelling in (name, bare, bare.removesuffix("^2")):
-            if own := random.get(plain_name(spelling)):
+            if own := random.get(self._network.realised(plain_name(spelling))):
                 return self._law(own)
         raise ValueError(f"the model gives no distribution for {name!r}; it has {', '.join(random)}")
 

@@ -72,6 +72,7 @@ class Network:
     def __init__(self, scope: Scope) -> None:
         reading = Reading(scope)
         joint = reading.joint
+        self.realised = scope.realised  # a random variable X goes by the name of its value, x
         self._letters: dict[Node, str] = {}  # by the last value
         self._subscripts: dict[str, tuple[str, ...]] = {}
         letters = {factor: self._plates(factor) for factor in joint.factors}

@@ -43,7 +43,7 @@ class Reader:
             raise TypeError(f"{argument} must be a dict from names to values, not a {type(given).__name__}")
         found: dict[Variable, tuple[str, Any]] = {}
         for key in given.keys():  # noqa: SIM118 (a Series iterates over its values)
-            name = key if key in self.names else plain_name(str(key))
+            name = key if key in self.names else self.network.realised(plain_name(str(key)))
             own = self.names.get(name) or self.roots.get(name)
             if own is None:
                 raise ValueError(f"{argument} has {key!r}, but the model's names are {', '.join(self.names)}")
@@ -55,8 +55,9 @@ class Reader:
     def read(self, data: Any) -> tuple[dict[Variable, Any], Layout]:
         """The value of all that is known, in floats, and the layout that the lengths imply."""
         given = self.match("data", data)
-        if missing := [own.name for own in self.needed if own not in given]:
-            raise ValueError(f"data has no value for {', '.join(missing)}")
+        if missing := [own for own in self.needed if own not in given]:
+            names = (own.name + f" (or its root, {own.name[:-1]})" * ("^2" in own.key) for own in missing)
+            raise ValueError(f"data has no value for {', '.join(names)}")
         ranges = _Ranges(self.network, Layout(groups=self.groups))
         values: dict[Variable, Any] = {}
         for own, (name, value) in sorted(given.items(), key=lambda item: -len(item[0].axes)):
