@@ -78,7 +78,31 @@ def test_a_condensed_rule_is_shorter_and_as_good():
     assert weights @ np.cos(nodes) == pytest.approx(math.exp(-0.5), abs=1e-10)
 
 
-def test_many_quantiles_at_once_agree_with_a_few():
-    mixture = Mixture(np.array([0.3, 0.7]), StandardNormal(), np.array([0, 50]), np.array([0.1, 4]))
-    q = np.linspace(1e-4, 0.9999, 3000)
-    np.testing.assert_allclose(mixture.ppf(q)[::30], mixture.ppf(q[::30]), atol=1e-9)
+@pytest.mark.parametrize("df", [4_999, 5_000, 1e5])
+def test_t_probabilities_near_the_normal_keep_their_digits(df):
+    x = np.array([-8, -3, -1e-3, 0, 0.5, 6])
+    np.testing.assert_allclose(StudentT(df, 0, 1).cdf(x), stats.t.cdf(x, df), rtol=1e-10)
+    np.testing.assert_allclose(StudentT(df, 0, 1).cdf([-1e200, 1e200]), [0, 1], atol=1e-300)
+
+
+@pytest.mark.parametrize("narrowest", [-1, -7])  # the narrowest components escape a table
+@pytest.mark.parametrize("seed", range(5))
+def test_many_points_at_once_are_as_exact_as_a_few(seed, narrowest):
+    rng = np.random.default_rng(seed)
+    weights, loc, scale = rng.dirichlet([1] * 5), rng.normal(0, 10, 5), 10 ** rng.uniform(narrowest, 2, 5)
+    q = np.append(np.geomspace(1e-12, 0.01, 50), rng.random(150)).reshape(2, -1)
+    for mixture, parts in (
+        (Mixture(weights, StandardNormal(), loc, scale), stats.norm(loc, scale)),
+        (ScaleMixture(weights, GammaPower(3), scale), stats.invgamma(3, scale=scale)),
+    ):
+        x = mixture.ppf(q)
+        below = parts.cdf(x[..., None]) @ weights
+        np.testing.assert_allclose(below, q, rtol=1e-7, atol=1e-7)
+        np.testing.assert_allclose(mixture.cdf(x), below, rtol=1e-7)
+        np.testing.assert_allclose(x[0, :30], mixture.ppf(q[0, :30]), rtol=1e-9)
+
+
+def test_many_quantiles_of_a_law_that_reaches_past_the_largest_float():
+    q = np.linspace(0.01, 0.99, 100)
+    mixture = ScaleMixture(np.ones(1), GammaPower(0.001), np.ones(1))
+    np.testing.assert_allclose(mixture.ppf(q), InverseGamma(0.001, 1).ppf(q), rtol=1e-6)

@@ -174,7 +174,12 @@ class StandardT(Marginal):
         return constant - (self.df + 1) / 2 * np.log1p(x * x / self.df)
 
     def _cdf(self, x: Floats) -> Floats:
-        return special.stdtr(self.df, x)
+        if self.df < 5_000:
+            return special.stdtr(self.df, x)
+        # So near the normal, two terms of the series for the equivalent z are as exact, and far faster.
+        a = self.df - 0.5
+        y = a * np.log1p(x * x / self.df)
+        return special.ndtr(np.copysign(np.sqrt(y) * (1 + (y + 3) / (48 * a * a)), x))
 
     def _ppf(self, q: Floats) -> Floats:
         # With a fraction of a degree of freedom, quantiles pass 1e150, where SciPy's inverse stops.

@@ -6,8 +6,8 @@ from typing import Any
 
 import numpy as np
 from numpy.polynomial import legendre
-from scipy import special
 
+from bayesteps.sampling.density import Density
 from bayesteps.sampling.inputs import Floats, blocks
 from bayesteps.sampling.marginals import GammaPower, Marginal, Scaled
 from bayesteps.sampling.roots import solve
@@ -16,6 +16,8 @@ Method = Callable[[Scaled, Floats], Floats]
 
 #: A component that weighs less than this cannot move a probability; it matters only to moments.
 NEGLIGIBLE = 1e-15
+#: For more points than this, it pays to tabulate a mixture once. The table leaves out this much of each tail.
+_MANY, _TAIL = 64, 1e-4
 
 
 def condense(nodes: Floats, weights: Floats, width: float) -> tuple[Floats, Floats]:
@@ -91,33 +93,70 @@ class Mixture(Marginal):
     def _logpdf(self, x: Floats) -> Floats:
         return np.log(self._pdf(x))
 
+    @property
+    def _axis(self) -> tuple[np.ufunc, np.ufunc, np.ufunc]:
+        """A log scale, since the components' widths can span many powers of ten: from it, slope, to it."""
+        return (np.exp, np.exp, np.log) if self.positive else (np.sinh, np.cosh, np.arcsinh)
+
+    @cached_property
+    def _tabulated(self) -> tuple[Density, float, float] | None:
+        """The law of (X - origin) / unit on the log scale, with that origin and unit.
+
+        It is None for many groups, or if the table missed some mass, as it may a lone narrow component.
+        """
+        if self._loc.ndim > 1:
+            return None
+        forward, slope, _ = self._axis
+        low, middle, high = self._searched(np.array([0.25, 0.5, 0.75]))
+        origin, unit = (0.0, middle) if self.positive else (middle, high - low)
+        try:
+            table = Density(
+                lambda v: self._logpdf(origin + unit * forward(v)) + np.log(unit * slope(v)),
+                [(0, min(1, (high - low) / unit))],
+            )
+        except ValueError:  # tails that reach past the largest float
+            return None
+        return (table, origin, unit) if abs(table.log_constant) < 1e-10 else None
+
     def _cdf(self, x: Floats) -> Floats:
-        return self._average(Scaled._cdf, x, 1).clip(0, 1)
+        if x.size <= _MANY or not self._tabulated:
+            return self._summed(x)
+        (table, origin, unit), (_, _, back) = self._tabulated, self._axis
+        below = table._cdf(back((x - origin) / unit))
+        if (far := np.abs(below - 0.5) > 0.5 - _TAIL).any():
+            below[far] = self._summed(x[far])
+        return below
 
     def _ppf(self, q: Floats) -> Floats:
-        weights, parts = self._bulk
+        if q.size <= _MANY or not self._tabulated:
+            return self._searched(q)
+        (table, origin, unit), (forward, _, _) = self._tabulated, self._axis
+        x = origin + unit * forward(table._ppf(q))
+        if (far := np.abs(q - 0.5) > 0.5 - _TAIL).any():
+            x[far] = self._searched(q[far])
+        return x
+
+    def _summed(self, x: Floats) -> Floats:
+        """The cdf, from the components."""
+        return self._average(Scaled._cdf, x, 1).clip(0, 1)
+
+    def _searched(self, q: Floats) -> Floats:
+        """Quantiles, from the components."""
+        (weights, parts), (forward, slope, back) = self._bulk, self._axis
         z = self._standard._ppf(q)
         unit, centre = np.exp(np.log(parts.scale) @ weights), parts.loc @ weights
         start = centre + unit * z
-        # The search runs on a log scale, since the components' widths can span many powers of ten.
-        forward, slope, back = (np.exp, np.exp, np.log) if self.positive else (np.sinh, np.cosh, np.arcsinh)
         origin, step = (0.0, start) if self.positive else (start, unit)
 
         def excess(v: Floats) -> tuple[Floats, Floats]:
             x = origin + step * forward(v)
-            return self._cdf(x) - q, self._pdf(x) * step * slope(v)
+            return self._summed(x) - q, self._pdf(x) * step * slope(v)
 
         # A mixture's quantile lies between its components' quantiles.
         reach = z * parts.scale.min(axis=-1), z * parts.scale.max(axis=-1)
         low = back((parts.loc.min(axis=-1) + np.minimum(*reach) - origin) / step)
         high = back((parts.loc.max(axis=-1) + np.maximum(*reach) - origin) / step)
-        guess = np.zeros(np.shape(start))
-        if q.size > 1_000:  # a few exact quantiles put the many within a step or two of their answers
-            logits = special.logit(q)
-            known = np.linspace(logits.min(), logits.max(), 200)
-            rough = np.interp(logits, known, self._ppf(special.expit(known)))
-            guess = np.nan_to_num(back((rough - origin) / step)).clip(low, high)
-        found = origin + step * forward(solve(excess, guess, low, high))
+        found = origin + step * forward(solve(excess, np.zeros(np.shape(start)), low, high))
         return np.where(np.isfinite(start), found, start)
 
 
