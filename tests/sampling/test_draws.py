@@ -29,6 +29,17 @@ def test_summary_matches_arviz(draws):
     assert draws.summary().notes == []
 
 
+@pytest.mark.parametrize("shape", [(4, 501), (1, 1003), (2, 9)])
+@pytest.mark.parametrize("decimals", [0, 12])
+def test_rank_diagnostics_match_arviz_with_ties_and_odd_lengths(shape, decimals):
+    x = (autoregressive(0.7, shape) * np.linspace(1, 3, shape[1])).round(decimals)
+    ours, half = Draws({"x": x}).summary()["x"], shape[1] // 2
+    assert ours["ess_bulk"] == pytest.approx(arviz.ess(x))
+    # Folded, the two draws beside the median tie or not by rounding error.
+    compared = x if len(x) > 1 else x[0, : 2 * half].reshape(2, half)
+    assert ours["r_hat"] == pytest.approx(arviz.rhat(compared), rel=1e-4)
+
+
 def test_goes_into_arviz_with_its_labels(draws):
     tree = draws.to_arviz()
     np.testing.assert_array_equal(tree.posterior["theta"].sel(group="B"), draws.group("theta", "B"))

@@ -1,6 +1,7 @@
 """How far chains can be trusted: MCSE, ESS and R-hat, as arviz-stats computes them."""
 
 import numpy as np
+from scipy import special
 
 from bayesteps.sampling.inputs import Floats
 from bayesteps.sampling.tables import code
@@ -22,14 +23,31 @@ def diagnose(chains: Floats) -> list[float]:
     unit = np.abs(centred).max()
     z = centred / unit
     half = z.shape[1] // 2
-    compared = z if len(z) > 1 else z[0, : 2 * half].reshape(2, half)
+    # Ranking is most of the work, so bulk ESS and R-hat share it. A lone chain is compared with itself.
+    scores = _normal_scores(_halved(z))
+    compared = _halved(z if len(z) > 1 else z[0, : 2 * half].reshape(2, half))
+    plain = scores if len(z) > 1 else _normal_scores(compared)
+    folded = _normal_scores(np.abs(compared - np.median(compared)))
     with np.errstate(divide="ignore", invalid="ignore"):  # a stuck chain has no variance
         return [
             unit * float(array_stats.mcse(z)),
-            float(array_stats.ess(z, method="bulk")),
+            float(array_stats.ess(scores, method="identity")),
             float(array_stats.ess(z, method="tail", prob=(0.05, 0.95))),
-            float(array_stats.rhat(compared)),
+            max(float(array_stats.rhat(own, method="identity")) for own in (plain, folded)),
         ]
+
+
+def _halved(chains: Floats) -> Floats:
+    """Each half of each chain as a chain of its own, so that a drift shows as disagreement."""
+    half = chains.shape[1] // 2
+    return np.vstack([chains[:, :half], chains[:, -half:]])
+
+
+def _normal_scores(values: Floats) -> Floats:
+    """Replace each value by the normal quantile of its rank. Equal values share their mean rank."""
+    _, place, ties = np.unique(values, return_inverse=True, return_counts=True)
+    ranks = np.cumsum(ties) - (ties - 1) / 2
+    return special.ndtri((ranks - 3 / 8) / (values.size + 1 / 4))[place].reshape(values.shape)
 
 
 def cautions(rows: list[str], diagnostics: Floats) -> list[str]:
