@@ -166,7 +166,7 @@ def importance(
         path.axhline(exact, color="C1", ls="--", label="exact")
     path.set(xscale="log", xlabel="draws, m", ylabel="$T_m$")
     _legend(figure)
-    heaviest = np.argsort(weights)[-200:]
+    heaviest = np.argpartition(weights, -min(200, len(weights)))[-200:]
     shown = np.union1d(np.arange(min(len(draws), _MOST_POINTS)), heaviest)
     spread.plot(draws[shown], weights[shown], ".", color="C0", markersize=3)
     spread.set(xlabel="draw of θ", ylabel="share of the weight")

@@ -204,26 +204,26 @@ class ConjugatePosterior(SamplePosterior):
         burn_in, chains = count("burn_in", burn_in, at_least=0), count("chains", chains)
         sweeps, starts = burn_in + count("draws", draws), self._starts(init, chains)
         for_mu, for_sigma2 = np.random.default_rng(rng).spawn(2)
-        mu, sigma2 = np.empty(chains * sweeps), np.empty(chains * sweeps)
+        mu, sigma2 = np.empty((2, chains * sweeps))
         # With μ = m + z σ/√n1, a sweep is σ²[t] = (b1 + σ²[t-1] z²/2) / g: linear in σ²[t-1]. So a block
         # of sweeps is one bidiagonal system, which BLAS solves by the same substitution as the loop.
-        for block in blocks(len(mu)):
+        pieces = blocks(len(mu))
+        band, earlier = np.empty((2, pieces[0].stop), order="F"), np.empty(pieces[0].stop)
+        for block in pieces:
             z = for_mu.standard_normal(out=mu[block])
-            inverse_g = 1 / for_sigma2.standard_gamma(self.a1 + 0.5, len(z))
-            pull, known = -0.5 * z * z * inverse_g, self.b1 * inverse_g
+            known = for_sigma2.standard_gamma(self.a1 + 0.5, out=sigma2[block])
+            pull, before = band[0, : len(z)], earlier[: len(z)]
+            np.reciprocal(known, out=known)
+            np.multiply(-0.5 * z * z, known, out=pull)
+            known *= self.b1
             # A sweep that opens a chain, or this block, follows a σ² that is already known.
-            before = np.empty(len(z))
             opens = np.arange(-block.start % sweeps, len(z), sweeps)
-            before[0] = sigma2[block.start - 1]
-            before[opens] = starts[(block.start + opens) // sweeps]
+            given = starts[(block.start + opens) // sweeps]
             if block.start % sweeps:
-                opens = np.append(0, opens)
-            given = before[opens]
+                opens, given = np.append(0, opens), np.append(sigma2[block.start - 1], given)
             known[opens] -= pull[opens] * given
             pull[opens] = 0
-            band = np.zeros((2, len(z)), order="F")
-            band[1, :-1] = pull[1:]
-            sigma2[block] = dtbsv(1, band, known, lower=1, diag=1, overwrite_x=1)
+            sigma2[block] = dtbsv(1, band[:, : len(z)], known, trans=1, diag=1, overwrite_x=1)
             before[1:] = sigma2[block][:-1]
             before[opens] = given
             self._to_mu(z, before)

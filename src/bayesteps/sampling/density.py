@@ -21,6 +21,7 @@ _AT_NODES = np.vander(NODES, ORDER + 1, increasing=True).T
 # Draws invert the cdf through a table of cubics, at even steps of logit(u).
 _CELLS, _REACH = 512, 12.0
 _STEP = 2 * _REACH / _CELLS
+_EDGES_AND_MIDDLES = special.expit(np.linspace(-_REACH, _REACH, 2 * _CELLS + 1))
 #: A cell whose cubic is out by more than this, in probability, is inverted exactly instead.
 _U_ERROR = 1e-9
 
@@ -136,8 +137,7 @@ class Density(Marginal):
     @cached_property
     def _cubics(self) -> Floats:
         """Hermite coefficients, highest first. NaN marks the two outer cells and any that is not accurate."""
-        u = special.expit(np.linspace(-_REACH, _REACH, 2 * _CELLS + 1))
-        u, halfway = u[::2], u[1::2]
+        u, halfway = _EDGES_AND_MIDDLES[::2], _EDGES_AND_MIDDLES[1::2]
         x = self._invert(u)
         panel = (np.searchsorted(self._left, x, side="right") - 1).clip(0)
         powers = _powers((x - self._left[panel]) / self._half[panel] - 1)[:-1]
@@ -162,7 +162,8 @@ class Density(Marginal):
         with np.errstate(divide="ignore"):
             for block in blocks(len(draws)):
                 u = draws[block]
-                t = np.log(u / (1 - u))
+                t = 1 - u
+                np.log(np.divide(u, t, out=t), out=t)
                 t *= 1 / _STEP
                 t += _CELLS / 2 + 1
                 cell = np.maximum(t, 0, out=t).astype(np.intp)
