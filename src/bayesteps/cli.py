@@ -20,18 +20,48 @@ def _seconds(text: str) -> float:
 
 
 def _parser() -> argparse.ArgumentParser:
-    parser = argparse.ArgumentParser(prog="bayesteps", description="Check Bayesian derivations, step by step.")
+    parser = argparse.ArgumentParser(
+        prog="bayesteps", description="Check Bayesian derivations, step by step."
+    )
     about = "prove or refute each displayed step in some files"
     check = parser.add_subparsers(dest="command", required=True).add_parser(
         "check", help=about, description=about.capitalize() + ".", epilog=_EXIT_STATUSES
     )
     add = check.add_argument
-    add("files", nargs="+", metavar="FILE", help="a .tex, .md, .qmd, .Rmd, .txt or .ipynb file, or a folder of them")
-    add("--assume", action="append", default=[], metavar="TEX", help="such as 'b > 0' or 'Gamma: scale'; may be repeated")
-    add("--wrt", action="append", default=[], metavar="TEX", help="what a constant dropped by \\propto may not contain")
+    add(
+        "files",
+        nargs="+",
+        metavar="FILE",
+        help="a .tex, .md, .qmd, .Rmd, .txt or .ipynb file, or a folder of them",
+    )
+    add(
+        "--assume",
+        action="append",
+        default=[],
+        metavar="TEX",
+        help="such as 'b > 0' or 'Gamma: scale'; may be repeated",
+    )
+    add(
+        "--wrt",
+        action="append",
+        default=[],
+        metavar="TEX",
+        help="what a constant dropped by \\propto may not contain",
+    )
     add("--json", action="store_true", help="print a list, with one object for each relation")
-    add("-v", "--verbose", action="store_true", help="list every relation, and report in full on each of many files")
-    add("--timeout", type=_seconds, default=30.0, metavar="SECONDS", help="for one step (default: %(default)s)")
+    add(
+        "-v",
+        "--verbose",
+        action="store_true",
+        help="list every relation, and report in full on each of many files",
+    )
+    add(
+        "--timeout",
+        type=_seconds,
+        default=30.0,
+        metavar="SECONDS",
+        help="for one step (default: %(default)s)",
+    )
     return parser
 
 
@@ -44,7 +74,9 @@ def _paths(names: Sequence[str]) -> Iterator[str]:
 
 def _one_line(report: Report) -> str:
     first = next((own for own in report.findings if own.status == "refuted"), None)
-    return f"{printable(report.file)}: {report.count}" + (f"; first refuted at {first.place}" if first else "")
+    return f"{printable(report.file)}: {report.count}" + (
+        f"; first refuted at {first.place}" if first else ""
+    )
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
@@ -72,7 +104,12 @@ def _check(options: argparse.Namespace) -> int:
         if options.json:
             print(progress + _one_line(result), file=sys.stderr, flush=True)
         else:
-            print(progress + _one_line(result) if many and not options.verbose else result.text(options.verbose), flush=True)
+            print(
+                progress + _one_line(result)
+                if many and not options.verbose
+                else result.text(options.verbose),
+                flush=True,
+            )
     findings = [finding for report in reports for finding in report.findings]
     if options.json:
         print(json.dumps([finding.as_json() for finding in findings], indent=1))

@@ -18,7 +18,12 @@ from bayesteps.latex.alphabet import shown
 from bayesteps.latex.errors import ReadError
 from bayesteps.latex.statements import Side
 
-_HEADINGS = {"right": "✓ Right", "wrong": "✗ Not yet", "unanswered": "Not answered yet", "unmarked": "? Not marked"}
+_HEADINGS = {
+    "right": "✓ Right",
+    "wrong": "✗ Not yet",
+    "unanswered": "Not answered yet",
+    "unmarked": "? Not marked",
+}
 _ALWAYS_ALLOWED = {"e", "pi", "Gamma", "B"}
 
 
@@ -98,7 +103,11 @@ class Formula(Exercise):
     def _mark(self, answer: Any) -> Mark:
         if not isinstance(answer, str | Real | sp.Expr):
             return Mark("unmarked", "Give the answer as LaTeX in a string, or as a SymPy expression.")
-        text = entries.unwrapped(answer) if isinstance(answer, str) else latex(sp.nsimplify(answer, rational=True))
+        text = (
+            entries.unwrapped(answer)
+            if isinstance(answer, str)
+            else latex(sp.nsimplify(answer, rational=True))
+        )
         statements = entries.display_of(text).statements
         if len(statements) != 1 or statements[0].relations:
             return Mark("unmarked", "Give only the formula that stands for the question mark.")
@@ -108,7 +117,9 @@ class Formula(Exercise):
             return Mark("unmarked", objection, side.tex)
         before, after = self._claim.split("?")
         opens = before.rstrip().endswith(("=", r"\propto", r"\sim", ",", "|", r"\mid", "(", "{"))
-        alone = opens and after.lstrip().startswith((",", ")", "}", r"\right")) or opens and not after.strip()
+        alone = (opens and after.lstrip().startswith((",", ")", "}", r"\right"))) or (
+            opens and not after.strip()
+        )
         tex = text if is_inert(text) else side.tex
         verdict = self._judge(f"{before} {tex} {after}" if alone else rf"{before} \left({tex}\right) {after}")
         if verdict:
@@ -118,7 +129,9 @@ class Formula(Exercise):
         place = f" at {found.place}" if found.values else ""
         if found.then:
             moved = ", ".join(f"{name} = {value}" for name, value in found.moved.items())
-            return Mark("wrong", f"The ratio of the two sides changes between{place[3:]} and {moved}.", side.tex)
+            return Mark(
+                "wrong", f"The ratio of the two sides changes between{place[3:]} and {moved}.", side.tex
+            )
         if alone and not after.strip() and r"\propto" not in before and r"\sim" not in before:
             size = "high" if found.right > found.left else "low"
             return Mark("wrong", f"It comes to {found.right:.4g}{place}, which is too {size}.", side.tex)
@@ -158,6 +171,8 @@ class Number(Exercise):
         if not math.isfinite(number):
             return Mark("unmarked", "Give the answer as one number.")
         if abs(number - self._value) <= max(self._tolerance, 1e-12) * (abs(self._value) or 1):
-            closeness = f"within {100 * self._tolerance:g}% of the answer" if self._tolerance else "the answer"
+            closeness = (
+                f"within {100 * self._tolerance:g}% of the answer" if self._tolerance else "the answer"
+            )
             return Mark("right", f"{number:.4g} is {closeness}.")
         return Mark("wrong", f"{number:.4g} is too {'high' if number > self._value else 'low'}.")

@@ -34,7 +34,11 @@ class Algebra(Normaliser):
             zeros = [b for b in form.powers if 0 not in signs and b is not sp.E and 0 in self.facts.of(b)]
             for piece, needed in [(form.rational, signs), *((base, NONZERO) for base in zeros)]:
                 if not self.facts.of(piece) <= needed:
-                    self.conditions += [own for own in self.facts.residues(piece, needed) if not self.facts.of(own[0]) <= own[1]]
+                    self.conditions += [
+                        own
+                        for own in self.facts.residues(piece, needed)
+                        if not self.facts.of(own[0]) <= own[1]
+                    ]
         self.assume(expr, signs)
 
     def _function(self, expr: sp.Expr) -> Form:
@@ -53,7 +57,9 @@ class Algebra(Normaliser):
                 if any(len(limit) != 3 for limit in expr.limits):
                     raise Undecided("an integral in it has no limits")
                 *inner, (x, low, high) = expr.limits
-                return self._integral(sp.Integral(expr.function, *inner) if inner else expr.function, x, low, high)
+                return self._integral(
+                    sp.Integral(expr.function, *inner) if inner else expr.function, x, low, high
+                )
             case Area():
                 return self._integral(*expr.args)
             case sp.Derivative():
@@ -63,7 +69,9 @@ class Algebra(Normaliser):
                     form = self.form(replace(differentiate(self.form(body).expr, u), {u: x}))
                 return form
             case sp.Subs():
-                return self.form(replace(self.form(expr.expr).expr, dict(zip(expr.variables, expr.point, strict=True))))
+                return self.form(
+                    replace(self.form(expr.expr).expr, dict(zip(expr.variables, expr.point, strict=True)))
+                )
         return super()._function(expr)
 
     @contextmanager

@@ -18,7 +18,9 @@ def solve(algebra: Algebra, zero: sp.Expr, x: sp.Symbol, nesting: int = _NESTING
     What holds at a solution, such as that an exponential's value is positive, is added to the facts.
     """
     form = algebra.form(zero)
-    vanishing = [piece for piece, k in factor(form.rational)[1].items() if k > 0 and 0 in algebra.facts.of(piece)]
+    vanishing = [
+        piece for piece, k in factor(form.rational)[1].items() if k > 0 and 0 in algebra.facts.of(piece)
+    ]
     vanishing += [base for base in form.powers if base is not sp.E and 0 in algebra.facts.of(base)]
     if len(vanishing) != 1 or nesting == 0:
         return None

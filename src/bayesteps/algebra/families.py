@@ -289,7 +289,9 @@ FAMILIES = (
         ("InvChiSq", "ScaledInvChiSq", "ScaleInvChiSq"),
         {"df": POSITIVE, "scale2": POSITIVE},
         lambda df, v: POSITIVE,
-        lambda x, df, v: (df * v / 2) ** (df / 2) / gamma(df / 2) * x ** (-df / 2 - 1) * exp(-df * v / (2 * x)),
+        lambda x, df, v: (
+            (df * v / 2) ** (df / 2) / gamma(df / 2) * x ** (-df / 2 - 1) * exp(-df * v / (2 * x))
+        ),
         numpy=("chisquare", lambda df, v: (df,)),
         finish=lambda c, df, v: df * v / c,
     ),

@@ -55,7 +55,9 @@ def candidates(algebra: "Algebra", kernel: Form, x: sp.Symbol) -> Iterator[tuple
 
 def needs(family: Family, parameters: Parameters) -> list[tuple[sp.Expr, Signs]]:
     domains = family.parameters.values()
-    return [bound for value, domain in zip(parameters, domains, strict=True) for bound in bounds(value, domain)]
+    return [
+        bound for value, domain in zip(parameters, domains, strict=True) for bound in bounds(value, domain)
+    ]
 
 
 def constant_factor(
@@ -124,7 +126,7 @@ def _closed_form(algebra: "Algebra", kernel: Form, x: sp.Symbol, domain: Domain,
 
 def same_domain(algebra: "Algebra", one: Domain, other: Domain) -> bool:
     return one.whole == other.whole and all(
-        a == b or not {a, b} & {sp.oo, -sp.oo} and algebra.is_zero(a - b)
+        a == b or (not {a, b} & {sp.oo, -sp.oo} and algebra.is_zero(a - b))
         for a, b in ((one.low, other.low), (one.high, other.high))
     )
 
@@ -144,7 +146,10 @@ def _by_antiderivative(algebra: "Algebra", kernel: Form, x: sp.Symbol, domain: D
         ends = {algebra.sign(replace(base, {x: end})) for end in (domain.low, domain.high)}
         if ends != {POSITIVE} or (k != -1 and 0 in algebra.facts.of(k + 1)):
             return None
-        model, antiderivative = Power(base, k), (Log(base) if k == -1 else Power(base, k + 1) / (k + 1)) / slope
+        model, antiderivative = (
+            Power(base, k),
+            (Log(base) if k == -1 else Power(base, k + 1) / (k + 1)) / slope,
+        )
     else:
         return None
     if not algebra.is_free_of(scale := kernel / algebra.form(model), [x]):
@@ -172,7 +177,9 @@ def _substitutions(
         elif factor(kernel.rational)[1].get(x, 0) > 0:  # the first term is zero
             yield Domain(sp.S.Zero, high - 1, whole=True), [branch(u + 1)]
     elif (slope := _exponential_slope(algebra, kernel, x)) is not None:
-        ends = [_exp_or_limit(algebra, slope, end) for end in (low, high)][:: 1 if algebra.facts.of(slope) == POSITIVE else -1]
+        ends = [_exp_or_limit(algebra, slope, end) for end in (low, high)][
+            :: 1 if algebra.facts.of(slope) == POSITIVE else -1
+        ]
         yield Domain(*ends), [branch(Log(u) / slope, 1 / (Power(slope, sp.S.One) * u))]
     elif domain == families.REAL:
         for centre in _centres(algebra, kernel, x):
@@ -189,7 +196,9 @@ def _substitutions(
 def _exponential_slope(algebra: "Algebra", kernel: Form, x: sp.Symbol) -> sp.Expr | None:
     """c, if exp(c x) stands inside a sum in the kernel's base or denominator, as in the logistic density."""
     inside = [*kernel.powers, *(piece for piece, k in factor(kernel.rational)[1].items() if k < 0)]
-    for power in (atom for piece in inside if piece.is_Add for atom in atoms_of(piece) if isinstance(atom, Power)):
+    for power in (
+        atom for piece in inside if piece.is_Add for atom in atoms_of(piece) if isinstance(atom, Power)
+    ):
         line = coefficients(power.args[1], x, 1) if power.args[0] is sp.E else None
         if line and x not in free(line[1]) and algebra.facts.of(line[1]) in (POSITIVE, NEGATIVE):
             return line[1]
@@ -223,7 +232,12 @@ def _inner_power(algebra: "Algebra", terms: LogKernel) -> sp.Expr | None:
     base, k = others[0].as_base_exp()
     if base in (x, Root(x)) and abs(k) != 1:
         return k
-    if isinstance(base, Power) and base.args[0] == x and x not in free(base.args[1]) and algebra.facts.of(base.args[1]) == POSITIVE:
+    if (
+        isinstance(base, Power)
+        and base.args[0] == x
+        and x not in free(base.args[1])
+        and algebra.facts.of(base.args[1]) == POSITIVE
+    ):
         return k * base.args[1]
     found = terms.other_log(2)
     return sp.S(2) if found and found[1][1] == 0 else None

@@ -61,7 +61,9 @@ class Factors(tuple[Distribution, ...]):
         lines = []
         for place, law in enumerate(self):
             given = ", ".join(latex(earlier.variable) for earlier in self[:place])
-            lines.append(latex(law.variable) + (rf" \mid {given}" if given else "") + rf" &\sim {law.latex()}")
+            lines.append(
+                latex(law.variable) + (rf" \mid {given}" if given else "") + rf" &\sim {law.latex()}"
+            )
         return r"$$\begin{aligned}" + r" \\ ".join(lines) + r"\end{aligned}$$"
 
 
@@ -88,7 +90,9 @@ def prepared(expr: sp.Expr, x: sp.Expr) -> tuple[Algebra, Form, sp.Symbol, Calla
     return algebra, algebra.form(body), u, lambda value: value.xreplace(back)
 
 
-def recognise(algebra: Algebra, kernel: Form, x: sp.Symbol, support: Domain | None) -> tuple[Family, Parameters, Form] | None:
+def recognise(
+    algebra: Algebra, kernel: Form, x: sp.Symbol, support: Domain | None
+) -> tuple[Family, Parameters, Form] | None:
     """The family of a kernel on a support, its parameters, and kernel/density.
 
     With no support given, that of the family will do, unless the symbol's own sign rules out part of it.
@@ -101,7 +105,9 @@ def recognise(algebra: Algebra, kernel: Form, x: sp.Symbol, support: Domain | No
         elif not integrals.same_domain(algebra, own, support):
             continue
         u = integrals.variable_in(algebra, own)
-        constant = integrals.constant_factor(algebra, algebra.form(replace(kernel.expr, {x: u})), u, family, parameters)
+        constant = integrals.constant_factor(
+            algebra, algebra.form(replace(kernel.expr, {x: u})), u, family, parameters
+        )
         if constant is not None and not algebra.sign_of(constant) <= NONPOSITIVE:
             return family, parameters, constant
     return None

@@ -120,7 +120,7 @@ class Normaliser:
             return Form(sp.S.One, {sp.E: sp.S.One})
         if expr.is_Float:
             return Form(sp.Rational(str(expr)))
-        if expr.is_Rational or expr.is_Symbol and not expr.is_Indexed or isinstance(expr, sp.NumberSymbol):
+        if expr.is_Rational or (expr.is_Symbol and not expr.is_Indexed) or isinstance(expr, sp.NumberSymbol):
             return Form(expr)
         if expr.is_Atom and not expr.is_Indexed:
             raise Undecided("it is not a finite real number")

@@ -149,7 +149,9 @@ class Fraction:
             parts = [self._convert(arg) for arg in expr.args]
             for _, own in parts:
                 below |= own
-            return sum((_multiply_out(top, (below - own).items()) for top, own in parts), self.ring.zero), below
+            return sum(
+                (_multiply_out(top, (below - own).items()) for top, own in parts), self.ring.zero
+            ), below
         if expr.is_Mul:
             product = self.ring.one
             for top, own in map(self._convert, expr.args):
@@ -261,6 +263,7 @@ def collect(expr: sp.Expr, varies: Callable[[sp.Expr], bool]) -> dict[sp.Expr, s
     }
 
 
+@lru_cache(maxsize=2**12)
 def coefficients(expr: sp.Expr, atom: sp.Expr, degree: int) -> list[sp.Expr] | None:
     """The coefficients of 1, atom, ..., atom**degree, or None if it is no such polynomial."""
     terms = collect(expr, lambda part: atom in _top_atoms(part))

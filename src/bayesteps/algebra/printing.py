@@ -8,7 +8,7 @@ from sympy.printing.latex import LatexPrinter
 _SQUARED = re.compile(r"\^\{?2\}?$")
 
 
-class _Printer(LatexPrinter):
+class Printer(LatexPrinter):
     """Keeps σ² whole under a power, and writes y_i without SymPy's extra braces."""
 
     def _print_Indexed(self, expr: sp.Indexed) -> str:
@@ -27,4 +27,4 @@ class _Printer(LatexPrinter):
 
 
 def latex(expr: sp.Expr) -> str:
-    return str(_Printer().doprint(expr))
+    return str(Printer().doprint(expr))

@@ -31,7 +31,9 @@ def readable_product(algebra: Algebra, form: Form) -> sp.Expr:
             key = exponent if base is not sp.E else Power(base, exponent)
             bases[key] = bases.get(key, sp.S.One) * plain(algebra, Power(base, sp.S.One))
     powers = [
-        sp.exp(readable(algebra, key.args[1])) if isinstance(key, Power) else sp.Pow(base, readable(algebra, key))
+        sp.exp(readable(algebra, key.args[1]))
+        if isinstance(key, Power)
+        else sp.Pow(base, readable(algebra, key))
         for key, base in bases.items()
     ]
     return sp.Mul(readable(algebra, form.rational), *powers)
@@ -74,7 +76,9 @@ def _tidy(expr: sp.Expr) -> sp.Expr:
     best = _factored(expr)
     if len(fraction(expr).numerator) > _LONGEST:
         return best
-    lines = [(atom, line) for atom in atoms_of(expr) if (line := coefficients(expr, atom, 1)) and line[0] != 0]
+    lines = [
+        (atom, line) for atom in atoms_of(expr) if (line := coefficients(expr, atom, 1)) and line[0] != 0
+    ]
     if lines:
         atom, (rest, slope) = min(lines, key=lambda item: _length(_factored(item[1][1])))
         return min(_factored(slope) * atom + _tidy(cancel(rest)), best, key=_length)
@@ -103,7 +107,11 @@ def plain(algebra: Algebra, expr: sp.Expr) -> sp.Expr:
         case Gamma():
             return sp.gamma(plain(algebra, first))
         case Parity():
-            return sp.sign(plain(algebra, first.args[0])) if isinstance(first, Negative) else (-1) ** plain(algebra, first)
+            return (
+                sp.sign(plain(algebra, first.args[0]))
+                if isinstance(first, Negative)
+                else (-1) ** plain(algebra, first)
+            )
         case Negative():
             return sp.Heaviside(-plain(algebra, first), 0)
         case Total() | Area():
@@ -112,5 +120,9 @@ def plain(algebra: Algebra, expr: sp.Expr) -> sp.Expr:
             name = sp.Symbol(letter, **expr.args[1].assumptions0)
             body = plain(algebra, replace(first, {expr.args[1]: name}))
             limits = [plain(algebra, limit) for limit in expr.args[2:]]
-            return sp.Sum(body, (name, 1, *limits)) if isinstance(expr, Total) else sp.Integral(body, (name, *limits))
+            return (
+                sp.Sum(body, (name, 1, *limits))
+                if isinstance(expr, Total)
+                else sp.Integral(body, (name, *limits))
+            )
     return expr.func(*(plain(algebra, arg) if isinstance(arg, sp.Expr) else arg for arg in expr.args))

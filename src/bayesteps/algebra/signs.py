@@ -39,7 +39,9 @@ def _raised(signs: Signs, exponent: sp.Rational) -> Signs:
 
 
 def _is_index(symbol: sp.Basic) -> bool:
-    return isinstance(symbol, sp.Symbol) and bool(symbol.is_integer) and symbol.name.lstrip("_") in INDEX_LETTERS
+    return (
+        isinstance(symbol, sp.Symbol) and bool(symbol.is_integer) and symbol.name.lstrip("_") in INDEX_LETTERS
+    )
 
 
 class Facts:
@@ -174,7 +176,10 @@ class Facts:
     def _arguments(self, poly: sp.Expr, depth: int) -> Iterator[Signs]:
         """Each way to bound the sign of a polynomial. One that loses nothing is the last to be tried."""
         atoms = atoms_of(poly)
-        facts = list(self._about(atoms))
+        # That a bound variable lies between its limits says nothing of the limits: the range may be empty.
+        facts = [
+            (f, known) for f, known in self._about(atoms) if not any(x.is_Dummy for x in free(f) - free(poly))
+        ]
         for fact, known in facts:
             if atoms_of(fact) == atoms and (ratio := cancel(poly / fact)).is_Rational:
                 yield times(known, self.built(ratio))
@@ -197,7 +202,13 @@ class Facts:
         for atom, line in lines.items():  # a count is at least 1
             if (own := self.built(atom)) not in (ANY, NONZERO):
                 at_least_one = atom.is_integer and own == POSITIVE
-                yield self._eliminating(line, atom, atom - 1 if at_least_one else atom, NONNEGATIVE if at_least_one else own, depth)
+                yield self._eliminating(
+                    line,
+                    atom,
+                    atom - 1 if at_least_one else atom,
+                    NONNEGATIVE if at_least_one else own,
+                    depth,
+                )
                 break
         for atom in atoms if poly.is_Add else ():
             if atom not in lines and (found := self._by_completing_the_square(poly, atom, depth)) is not None:
@@ -207,9 +218,15 @@ class Facts:
     def _by_completing_the_square(self, poly: sp.Expr, atom: sp.Expr, depth: int) -> Signs | None:
         c, b, a = coefficients(poly, atom, 2) or [0, 0, sp.S.Zero]
         leading = self._of(a, depth)
-        return _plus(leading | ZERO, self._of(c - b**2 / (4 * a), depth)) if leading in (POSITIVE, NEGATIVE) else None
+        return (
+            _plus(leading | ZERO, self._of(c - b**2 / (4 * a), depth))
+            if leading in (POSITIVE, NEGATIVE)
+            else None
+        )
 
-    def _eliminating(self, line: list[sp.Expr], atom: sp.Expr, fact: sp.Expr, known: Signs, depth: int) -> Signs:
+    def _eliminating(
+        self, line: list[sp.Expr], atom: sp.Expr, fact: sp.Expr, known: Signs, depth: int
+    ) -> Signs:
         """The sign of line[0] + line[1]*atom, written as a multiple of a fact and a rest free of the atom."""
         own = coefficients(fact, atom, 1)
         if own is None or 0 in self.built(own[1]):

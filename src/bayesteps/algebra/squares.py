@@ -53,5 +53,7 @@ def complete_square(expr: sp.Expr, x: sp.Expr) -> Square:
         c, b, a = (terms.pop(u**k, sp.S.Zero) for k in range(3))
         if terms or a == 0:
             raise ValueError(f"cannot complete the square: {expr} is not a quadratic in {x}")
-        weight, centre, remainder = (restore(readable(algebra, part)) for part in (a, -b / (2 * a), c - b**2 / (4 * a)))
+        weight, centre, remainder = (
+            restore(readable(algebra, part)) for part in (a, -b / (2 * a), c - b**2 / (4 * a))
+        )
     return Square(weight, centre, remainder, x)

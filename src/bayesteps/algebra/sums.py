@@ -54,7 +54,9 @@ def _partial_fractions(term: sp.Expr, k: sp.Symbol) -> tuple[sp.Expr, ...]:
     masks = {atom: sp.Symbol(f"_a{place}") for place, atom in enumerate(atoms)}
     fixed, moving = term.xreplace(masks).as_independent(masks[varying[0]], as_Add=False)
     unmask = {mask: atom for atom, mask in masks.items()}
-    return tuple((fixed * part).xreplace(unmask) for part in sp.Add.make_args(sp.apart(moving, masks[varying[0]])))
+    return tuple(
+        (fixed * part).xreplace(unmask) for part in sp.Add.make_args(sp.apart(moving, masks[varying[0]]))
+    )
 
 
 def _from_one(algebra: "Algebra", pieces: dict[sp.Expr, sp.Expr], k: sp.Symbol, high: sp.Expr) -> sp.Expr:
@@ -72,7 +74,11 @@ def _atom(algebra: "Algebra", term: sp.Expr, k: sp.Symbol, count: sp.Expr) -> sp
     if term == 1:
         return count
     offsets = [index - k for own in term.atoms(sp.Indexed) for index in own.indices if k in free(index)]
-    if offsets and all(own.is_Integer for own in offsets) and 0 < abs(shift := min(offsets)) <= MAX_WRITTEN_OUT:
+    if (
+        offsets
+        and all(own.is_Integer for own in offsets)
+        and 0 < abs(shift := min(offsets)) <= MAX_WRITTEN_OUT
+    ):
         moved = algebra.flat(replace(term, {k: k - shift}))  # Σ y_{k+1} is a sum of y_k
         return total(algebra, moved, k, 1 + shift, count + shift)
     base, power = term.as_base_exp()

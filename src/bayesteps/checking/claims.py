@@ -16,7 +16,11 @@ from bayesteps.latex.typeset import RELATIONS
 
 
 def check(
-    claim: Text, *, where: Text | Iterable[Text] = (), assume: Text | Iterable[Text] = (), wrt: Text | Iterable[Text] = ()
+    claim: Text,
+    *,
+    where: Text | Iterable[Text] = (),
+    assume: Text | Iterable[Text] = (),
+    wrt: Text | Iterable[Text] = (),
 ) -> Verdict:
     r"""Prove or refute one claim, for every sample size n.
 
@@ -59,7 +63,9 @@ def check(
         verdicts = []
         for own in claims_in(scope, statement, display, entries.variables_of(scope, wrt)):
             verdict = judge(scope, own)
-            if verdict.status == "refuted" and (reason := solving.may_be_an_equation(scope, own, strictly=True)):
+            if verdict.status == "refuted" and (
+                reason := solving.may_be_an_equation(scope, own, strictly=True)
+            ):
                 verdict = undecided(reason)
             verdicts.append(verdict)
         return replace(worst(verdicts), claim=written(statement))
@@ -68,7 +74,9 @@ def check(
 def the_statement(display: Display) -> Statement:
     """The one chain of relations in a display; the rest must be inequalities that go with it."""
     chains = [own for own in display.statements if not own.is_assumption]
-    for side in (side for own in display.statements for side in own.sides if side.tokens and not own.is_assumption):
+    for side in (
+        side for own in display.statements for side in own.sides if side.tokens and not own.is_assumption
+    ):
         if len(chains) == 1 and not chains[0].relations:
             side.syntax  # noqa: B018 (it raises the more exact error, if there is one)
     if len(chains) != 1 or not chains[0].relations or not set(chains[0].relations) <= set("=∝~"):
@@ -79,10 +87,16 @@ def the_statement(display: Display) -> Statement:
 def qualifiers(scope: Scope, display: Display) -> list[Statement | Range]:
     """The assumptions that a display makes for its own claims."""
     stated = [own for own in display.statements if own.is_assumption]
-    return [*stated, *(own for own in display.ranges if own.letter not in scope.indices), *entries.symbol_assumptions(display)]
+    return [
+        *stated,
+        *(own for own in display.ranges if own.letter not in scope.indices),
+        *entries.symbol_assumptions(display),
+    ]
 
 
-def claims_in(scope: Scope, statement: Statement, display: Display, wrt: Sequence[Side], head: Side | None = None) -> list[Claim]:
+def claims_in(
+    scope: Scope, statement: Statement, display: Display, wrt: Sequence[Side], head: Side | None = None
+) -> list[Claim]:
     statement = as_density_claim(statement)
     local, head = qualifiers(scope, display), head or statement.sides[0]
     links = zip(statement.relations, pairwise(statement.sides), strict=True)
@@ -94,11 +108,15 @@ def worst(verdicts: list[Verdict]) -> Verdict:
     failed = sorted((own for own in verdicts if not own), key=lambda own: own.status != "refuted")
     if failed:
         return failed[0]
-    conditions = dict(pair for own in verdicts for pair in zip(own.conditions, own.plain_conditions, strict=True))
+    conditions = dict(
+        pair for own in verdicts for pair in zip(own.conditions, own.plain_conditions, strict=True)
+    )
     notes = list(dict.fromkeys(note for own in verdicts for note in own.notes))
     return Verdict("proved", list(conditions), notes=notes, plain_conditions=list(conditions.values()))
 
 
 def written(statement: Statement) -> str:
     pairs = zip(statement.relations, statement.sides[1:], strict=True)
-    return " ".join([statement.sides[0].tex, *(f"{RELATIONS[relation]} {side.tex}" for relation, side in pairs)])
+    return " ".join(
+        [statement.sides[0].tex, *(f"{RELATIONS[relation]} {side.tex}" for relation, side in pairs)]
+    )

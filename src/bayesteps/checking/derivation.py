@@ -120,9 +120,13 @@ class Derivation:
                 raise ReadError("a definition is one name, an =, and a formula")
             found = declarations.as_definition(self.scope, *statement.sides, any_square=True)
             if found and declarations.is_defined(self.scope, found[0]):
-                verdict = replace(judge(self.scope, Claim(statement.sides[0], "=", statement.sides[1])), claim=tex)
+                verdict = replace(
+                    judge(self.scope, Claim(statement.sides[0], "=", statement.sides[1])), claim=tex
+                )
                 if not verdict:
-                    raise StepError(replace(verdict, notes=[*verdict.notes, "the name has a definition already"]), label)
+                    raise StepError(
+                        replace(verdict, notes=[*verdict.notes, "the name has a definition already"]), label
+                    )
             else:
                 with (reading := Reading(self.scope)).binding(*found[1].letters if found else ()):
                     reading.side(statement.sides[1])  # an unreadable one is refused before it is kept
@@ -130,7 +134,9 @@ class Derivation:
         self._head, self._last, self._wrt = statement.sides[0], statement.sides[-1], []
         return self._record(Line(tex, "definition", label))
 
-    def _links(self, text: Text, value: sp.Expr | None, wrt: Texts, assume: Texts) -> tuple[list[Claim], Statement, str]:
+    def _links(
+        self, text: Text, value: sp.Expr | None, wrt: Texts, assume: Texts
+    ) -> tuple[list[Claim], Statement, str]:
         """The links of a line, the line with its left side filled in, and its LaTeX."""
         with entries.within_limits():
             display, statement, tex = self._read(text, value)
@@ -148,7 +154,9 @@ class Derivation:
                 display.ranges += own.ranges
             return claims.claims_in(self.scope, statement, display, variables, head), statement, tex
 
-    def _judge(self, text: Text, value: sp.Expr | None, wrt: Texts, assume: Texts) -> tuple[Verdict, list[Claim], str]:
+    def _judge(
+        self, text: Text, value: sp.Expr | None, wrt: Texts, assume: Texts
+    ) -> tuple[Verdict, list[Claim], str]:
         links, statement, tex = self._links(text, value, wrt, assume)
         with entries.within_limits():
             verdicts = [self._judge_link(own, statement.follows and at == 0) for at, own in enumerate(links)]
@@ -165,12 +173,20 @@ class Derivation:
             return undecided(reason, "use define for a definition, or equation for an equation to solve")
         return verdict
 
-    def check(self, text: Text, value: sp.Expr | None = None, *, wrt: Texts = (), assume: Texts = ()) -> Verdict:
+    def check(
+        self, text: Text, value: sp.Expr | None = None, *, wrt: Texts = (), assume: Texts = ()
+    ) -> Verdict:
         """The verdict on a line, as `step` would find it. Nothing is raised, and the line is not kept."""
         return self._judge(text, value, wrt, assume)[0]
 
     def step(
-        self, text: Text, value: sp.Expr | None = None, *, label: str | None = None, wrt: Texts = (), assume: Texts = ()
+        self,
+        text: Text,
+        value: sp.Expr | None = None,
+        *,
+        label: str | None = None,
+        wrt: Texts = (),
+        assume: Texts = (),
     ) -> Line:
         r"""Prove a line and typeset it; raise `StepError` unless it is proved.
 
@@ -226,7 +242,9 @@ class Derivation:
             raise ReadError(r"keep takes names, such as \bar y or s^2")
         return self.scope.key(own) if own else head[0].key  # type: ignore[index]
 
-    def exercise(self, claim: str, *, using: str | Iterable[str] | None = None, wrt: Texts = (), assume: Texts = ()) -> "Formula":
+    def exercise(
+        self, claim: str, *, using: str | Iterable[str] | None = None, wrt: Texts = (), assume: Texts = ()
+    ) -> "Formula":
         """A claim with a ``?`` for the reader to fill in; see `bayesteps.exercises.Formula`."""
         from bayesteps.exercises import Formula
 
@@ -244,7 +262,9 @@ def _kinds(reading: Reading, node: tree.Node, kept: set[str]) -> dict[str, dict[
     algebra = known.algebra(symbols)
     kinds = {name: dict(kind) for name, kind in known.kinds.items()}
     for own in node.walk():
-        if (own.op in ("variable", "element") and own.value in node.names) or (own.op == "named" and own.value in kept):
+        if (own.op in ("variable", "element") and own.value in node.names) or (
+            own.op == "named" and own.value in kept
+        ):
             sign = _KINDS.get(algebra.sign(symbols(own)))
             kinds[own.value] = kinds.get(own.value, {"real": True}) | ({sign: True} if sign else {})
     return kinds

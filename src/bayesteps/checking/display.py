@@ -8,12 +8,16 @@ from typing import Any
 from bayesteps.checking.verdict import Verdict
 
 MARKS = {"proved": "✓", "refuted": "✗", "undecided": "?", "defined": "≔", "unread": "…"}
-_ACTIVE = re.compile(r"\$|\\(href|url|class|cssId|style|require|html\w*|def|let|(re)?newcommand|unicode)(?![A-Za-z])")
+_ACTIVE = re.compile(
+    r"\$|\\(href|url|class|cssId|style|require|html\w*|def|let|(re)?newcommand|unicode)(?![A-Za-z])"
+)
 
 
 def markdown_text(text: str) -> str:
     """Text with every character that Markdown, HTML or MathJax would act on written as an entity."""
-    return re.sub(r"[\\`*_{}\[\]<>#|$~&!\n]", lambda m: f"&#{ord(m[0])};" if m[0] not in "$\\" else "\\" + m[0], text)
+    return re.sub(
+        r"[\\`*_{}\[\]<>#|$~&!\n]", lambda m: f"&#{ord(m[0])};" if m[0] not in "$\\" else "\\" + m[0], text
+    )
 
 
 def verdict_markdown(verdict: Verdict) -> str:
@@ -60,7 +64,9 @@ class Line:
 
     def _tag(self) -> str:
         label = re.sub(r"[^\w .,'′–-]|_", "", self.label or "")
-        return " ".join([MARKS["proved"] if self.kind == "proved" else self.kind, *[f"({label})"] * bool(label)])
+        return " ".join(
+            [MARKS["proved"] if self.kind == "proved" else self.kind, *[f"({label})"] * bool(label)]
+        )
 
     def __repr__(self) -> str:
         conditions = f"  if {', '.join(self.conditions)}" if self.conditions else ""

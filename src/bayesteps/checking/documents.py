@@ -1,8 +1,8 @@
 """Checking a whole document."""
 
-from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
-from itertools import count
+from itertools import count, takewhile
 from os import PathLike
 from pathlib import Path
 
@@ -18,7 +18,9 @@ from bayesteps.latex.scope import Scope
 from bayesteps.latex.typeset import RELATIONS
 
 
-def check_file(path: str | PathLike[str], *, assume: Text | Iterable[Text] = (), wrt: Text | Iterable[Text] = ()) -> Report:
+def check_file(
+    path: str | PathLike[str], *, assume: Text | Iterable[Text] = (), wrt: Text | Iterable[Text] = ()
+) -> Report:
     """Check every displayed relation in a .tex, .md, .qmd, .Rmd, .txt or .ipynb file.
 
     `assume` and `wrt` are as for `check`, and hold throughout. A file that cannot be opened raises `ValueError`.
@@ -57,12 +59,15 @@ def check_sources(
     entries.variables_of(Scope(), wrt)
     document = outline(found)
     report, steps = Report(name, inclusions=document.inclusions), count()
-    parts = roles.split(document.passages)
-    preamble = [own for own in parts[0] if own.kind == "assume"] if parts else []
-    for passages in parts:
-        comments = [own for own in passages if own.kind == "assume"]
-        shared = [own for own in _before_any_maths(parts[0], preamble) if own not in comments]
-        part = roles.assign(passages, [*shared, *comments], assume)
+    preamble = list(
+        takewhile(lambda own: own.kind == "assume", document.passages)
+    )  # it holds in every problem
+    context: list[Passage] = []
+    for stretch in roles.split(document.passages):
+        passages = stretch.passages
+        comments = list(dict.fromkeys([*preamble, *(own for own in passages if own.kind == "assume")]))
+        part = roles.assign(passages, context if stretch.inherits else [], comments, assume)
+        context = part.context
         marker = Marker(part, wrt)
         for at, link in enumerate(marker.shown):
             if abandoned(step := next(steps)) and link.verdict is None:
@@ -73,17 +78,13 @@ def check_sources(
         used = {link.statement for link in part.links if link.defines or link.verdict is not None}
         inline = [own for own in passages if own.kind == "inline"]
         report.inline_relations += sum(bool(own.error) and own.holds_a_relation for own in inline)
-        report.inline_relations += sum(len(s.relations) - (s in used) for own in inline for s in own.display.statements)
-        report.bare_displays += sum(own.kind == "display" and not own.error and not own.holds_a_relation for own in passages)
+        report.inline_relations += sum(
+            len(s.relations) - (s in used) for own in inline for s in own.display.statements
+        )
+        report.bare_displays += sum(
+            own.kind == "display" and not own.error and not own.holds_a_relation for own in passages
+        )
     return report
-
-
-def _before_any_maths(passages: list[Passage], comments: Collection[Passage]) -> Iterator[Passage]:
-    """Assumptions at the top of a file hold in all its problems."""
-    for passage in passages:
-        if passage not in comments:
-            return
-        yield passage
 
 
 def _findings(name: str, part: roles.Part, links: list[Link]) -> list[Finding]:
@@ -92,13 +93,27 @@ def _findings(name: str, part: roles.Part, links: list[Link]) -> list[Finding]:
         assert link.verdict is not None
         found.append((link.passage, link.right.position, replace(link.verdict, claim=_typeset(link))))
     own = set(part.passages)
-    failed = [(passage, passage.error) for passage in part.passages if passage.kind == "display" and passage.error]
-    failed += [(passage, f"the assumption is not read: {reason}") for passage, reason in part.unused if passage in own]
+    failed = [
+        (passage, passage.error) for passage in part.passages if passage.kind == "display" and passage.error
+    ]
+    failed += [
+        (passage, f"the assumption is not read: {reason}")
+        for passage, reason in part.unused
+        if passage in own
+    ]
     for passage, reason in failed:
-        found.append((passage, passage.start + len(passage.text) - len(passage.text.lstrip()), roles.unread(reason)))
+        found.append(
+            (passage, passage.start + len(passage.text) - len(passage.text.lstrip()), roles.unread(reason))
+        )
     found.sort(key=lambda item: (item[0].source.cell or 0, item[1]))
     return [
-        Finding(name, passage.source.line(position), passage.source.cell, verdict, passage.source.excerpt(position))
+        Finding(
+            name,
+            passage.source.line(position),
+            passage.source.cell,
+            verdict,
+            passage.source.excerpt(position),
+        )
         for passage, position, verdict in found
     ]
 
@@ -106,6 +121,10 @@ def _findings(name: str, part: roles.Part, links: list[Link]) -> list[Finding]:
 def _typeset(link: Link) -> str:
     """The link in LaTeX, or nothing if a side of it could not be parsed."""
     left = link.statement.sides[0] if link.opens else None
-    if link.verdict is not None and link.verdict.status == "unread" and not (link.right.readable and (not left or left.readable)):
+    if (
+        link.verdict is not None
+        and link.verdict.status == "unread"
+        and not (link.right.readable and (not left or left.readable))
+    ):
         return ""
     return f"{left.tex if left else ''} {RELATIONS[link.relation]} {link.right.tex}".strip()

@@ -5,6 +5,7 @@ from contextlib import contextmanager
 
 import sympy as sp
 
+from bayesteps.checking import particulars
 from bayesteps.latex import declarations, syntax
 from bayesteps.latex.alphabet import shown
 from bayesteps.latex.errors import ReadError
@@ -41,15 +42,21 @@ def unwrapped(text: str) -> str:
 
 def display_of(text: Text) -> Display:
     if isinstance(text, str):
-        if any(control in text for control in "\a\b\f\v") or any(own in text for own in ("\theta", "\tau", "\times", "\right")):
-            raise ReadError(r'a backslash in the LaTeX became a control character; write the string as r"..."')
+        if any(control in text for control in "\a\b\f\v") or any(
+            own in text for own in ("\theta", "\tau", "\times", "\right")
+        ):
+            raise ReadError(
+                r'a backslash in the LaTeX became a control character; write the string as r"..."'
+            )
         return read_display(unwrapped(text))
     if isinstance(text, sp.core.relational.Relational):
         return Display([Statement([_sympy_side(own) for own in text.args], [_RELATIONS[text.rel_op]])])
     if isinstance(text, sp.Expr):
         return Display([Statement([_sympy_side(text)], [])])
     if isinstance(text, bool | sp.logic.boolalg.BooleanAtom):
-        raise ReadError("SymPy has already decided this relation; write sympy.Eq(left, right, evaluate=False)")
+        raise ReadError(
+            "SymPy has already decided this relation; write sympy.Eq(left, right, evaluate=False)"
+        )
     raise TypeError(f"expected LaTeX in a string, or a SymPy relation, not {type(text).__name__}")
 
 
@@ -69,8 +76,12 @@ def _sympy_side(expr: sp.Basic) -> Side:
 
 def symbol_assumptions(display: Display) -> Iterator[Statement]:
     """What the SymPy symbols in a display say of themselves."""
-    exprs = [side.expr for statement in display.statements for side in statement.sides if side.expr is not None]
-    for own in sorted({own for expr in exprs for own in expr.free_symbols if isinstance(own, sp.Symbol)}, key=str):
+    exprs = [
+        side.expr for statement in display.statements for side in statement.sides if side.expr is not None
+    ]
+    for own in sorted(
+        {own for expr in exprs for own in expr.free_symbols if isinstance(own, sp.Symbol)}, key=str
+    ):
         elements = [e for expr in exprs for e in expr.atoms(sp.Indexed) if e.base.label == own]
         value = Side(expr=elements[0].base[sp.symbols("i j k")[: elements[0].rank]] if elements else own)
         if relation := next((mark for word, mark in _SIGNS.items() if getattr(own, f"is_{word}")), None):
@@ -90,7 +101,11 @@ def enter(scope: Scope, displays: Iterable[Display], what: str) -> None:
                     declarations.assume(scope, statement)
             elif line and len(statement.relations) == 1:
                 if not declarations.add_model_line(scope, line):
-                    raise ReadError(f"{statement.sides[0].tex} has a distribution already, or depends on itself")
+                    raise ReadError(
+                        f"{statement.sides[0].tex} has a distribution already, or depends on itself"
+                    )
+            elif statement.relations == ["="] and particulars.mean_in(Reading(scope), *statement.sides):
+                scope.totals.append((statement.sides[0], statement.sides[1]))
             elif statement.relations == ["="]:
                 define(scope, statement)
             else:
@@ -115,13 +130,17 @@ def define(scope: Scope, statement: Statement) -> str:
 
 def assumptions_of(scope: Scope, assume: Text | Iterable[Text]) -> list[Display]:
     """The assumptions as displays; those that set a convention are taken in at once."""
-    return [display_of(own) for own in several(assume) if not (isinstance(own, str) and scope.set_convention(own))]
+    return [
+        display_of(own) for own in several(assume) if not (isinstance(own, str) and scope.set_convention(own))
+    ]
 
 
 def names_of(scope: Scope, names: Text | Iterable[Text]) -> list[Side]:
     """Each member of some lists such as ``\\mu, \\sigma^2``."""
     displays = map(display_of, several(names))
-    return [own for display in displays for s in display.statements for side in s.sides for own in listed(side)]
+    return [
+        own for display in displays for s in display.statements for side in s.sides for own in listed(side)
+    ]
 
 
 def variables_of(scope: Scope, wrt: Text | Iterable[Text]) -> list[Side]:

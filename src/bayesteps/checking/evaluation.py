@@ -69,7 +69,9 @@ class Evaluator:
     Each node becomes a closure, and one that does not vary in the loop around it remembers its value.
     """
 
-    def __init__(self, point: Point, digits: int | None, work: Work, whole: set[str], grid: float = 0.1) -> None:
+    def __init__(
+        self, point: Point, digits: int | None, work: Work, whole: set[str], grid: float = 0.1
+    ) -> None:
         self.point, self.work, self.grid = point, work, grid
         self.maths, self.digits = _context(digits) if digits else _FLOATS, digits or 15
         self.cost = 10 if digits else 1
@@ -237,7 +239,11 @@ class Evaluator:
             terms: list[Any] = []
             for k in range(MAX_TERMS if node.op == "sum" else 0):
                 terms.append(term(self.maths.mpf(_rounded(first()) + k)))
-                if k > 20 and k % 5 == 0 and sum(map(abs, terms[-5:])) <= 1e-13 * (largest := max(map(abs, terms))):
+                if (
+                    k > 20
+                    and k % 5 == 0
+                    and sum(map(abs, terms[-5:])) <= 1e-13 * (largest := max(map(abs, terms)))
+                ):
                     return sum(terms) if abs(sum(terms)) > 1e-9 * largest else 0 * largest
             raise Undefined
 

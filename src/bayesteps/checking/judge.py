@@ -7,13 +7,14 @@ from itertools import islice, product
 from typing import Any
 
 from bayesteps.algebra.signs import POSITIVE
-from bayesteps.checking import prover
+from bayesteps.checking import particulars, prover
 from bayesteps.checking.problem import Problem
 from bayesteps.checking.proportion import Dropped, dropped, without_evidence
 from bayesteps.checking.refuter import has_a_point, refute
 from bayesteps.checking.verdict import Verdict
 from bayesteps.latex import premises, tree
 from bayesteps.latex.alphabet import shown
+from bayesteps.latex.declarations import mentions
 from bayesteps.latex.errors import ReadError
 from bayesteps.latex.joint import UNSTATED
 from bayesteps.latex.reading import Reading
@@ -52,9 +53,15 @@ def decide(problem: Problem) -> Verdict:
         return Verdict("refuted", counterexample=finding.counterexample)
     defined = finding.defined
     if proof.proved and finding.gave_up and proof.needs is not None:
-        defined = has_a_point(problem, [(from_sympy(expr), Bound(signs, assumed=True)) for expr, signs in proof.needs])
+        defined = has_a_point(
+            problem, [(from_sympy(expr), Bound(signs, assumed=True)) for expr, signs in proof.needs]
+        )
     if proof.proved and defined:
-        return Verdict("proved", [c.latex for c in proof.conditions], plain_conditions=[c.plain for c in proof.conditions])
+        return Verdict(
+            "proved",
+            [c.latex for c in proof.conditions],
+            plain_conditions=[c.plain for c in proof.conditions],
+        )
     if proof.obstacle:
         return undecided(proof.obstacle)
     if finding.gave_up:
@@ -67,20 +74,48 @@ def decide(problem: Problem) -> Verdict:
 class Case:
     """A claim under one reading."""
 
-    def __init__(self, scope: Scope, claim: Claim, **options: Any) -> None:
+    def __init__(self, scope: Scope, claim: Claim, given: bool = False, **options: Any) -> None:
+        """With `given`, the numbers of the document's example are put in."""
         self.reading = reading = Reading(scope, **options)
         self.dropped: Dropped = dropped(reading, claim.head or claim.left, claim.wrt, claim.relation == "∝")
-        self.left, self.right = (reading.side(side, self.dropped.subject) for side in (claim.left, claim.right))
+        sides = [reading.side(side, self.dropped.subject) for side in (claim.left, claim.right)]
         facts = [*claim.extra, *(fact for own in claim.local for fact in premises.facts_in(reading, own))]
-        self.premises = premises.gather(reading, [self.left, self.right], facts)
+        self.premises = premises.gather(reading, sides, facts)
+        stated = [*scope.totals, *scope.example_totals * given]
+        self.means = list(
+            {mean.key: mean for own in stated if (mean := particulars.mean_in(reading, *own))}.values()
+        )
+        values = particulars.given_values(reading) if given else {}
+        values = {
+            old: new for old, new in values.items() if old.op != "named" or not old.value.endswith("bar")
+        }
+        if self.means or values:
+
+            def particular(node: Node) -> Node:
+                named = {old: new for old, new in values.items() if old.op == "named"}
+                return tree.substitute(
+                    particulars.centred(reading, tree.substitute(node, named), self.means), values
+                )
+
+            sides = list(map(particular, sides))
+            self.premises.facts = [(particular(value), bound) for value, bound in self.premises.facts]
+            self.premises.whole -= {mean.key for mean in self.means}
+            self.means = [mean._replace(size=values.get(mean.size, mean.size)) for mean in self.means]
+        self.left, self.right = sides
         self.names = self.left.names | self.right.names
         self.wrt = self.dropped.among(self.left, self.right, self.premises) if claim.relation == "∝" else None
 
     def problem(self, wrt: Sequence[Node | str] | None = None) -> Problem:
         if self.wrt is None:
-            return Problem(self.left, self.right, self.premises)
+            return Problem(self.left, self.right, self.premises, means=self.means)
         wrt = list(wrt or self.wrt)
-        return Problem(without_evidence(self.left, wrt), without_evidence(self.right, wrt), self.premises, wrt)
+        return Problem(
+            without_evidence(self.left, wrt),
+            without_evidence(self.right, wrt),
+            self.premises,
+            wrt,
+            means=self.means,
+        )
 
     def decide(self) -> Verdict:
         if self.wrt == []:
@@ -89,10 +124,14 @@ class Case:
         if verdict.status != "refuted" or self.wrt is None:
             return verdict
         if self.dropped.other and decide(self.problem(self.dropped.other)):
-            return undecided(f"it holds in {_names(self.dropped.other)}, but not in {_names(self.wrt)}; say which is meant, with wrt")
+            return undecided(
+                f"it holds in {_names(self.dropped.other)}, but not in {_names(self.wrt)}; say which is meant, with wrt"
+            )
         singles = self.wrt if len(self.wrt) > 1 and self.dropped.guessed else []
         if holding := [x for x in singles if decide(self.problem([x])).status != "refuted"]:
-            return undecided(f"it is not clear what the ∝ is in, and it may hold in {_names(holding)}; say which, with wrt")
+            return undecided(
+                f"it is not clear what the ∝ is in, and it may hold in {_names(holding)}; say which, with wrt"
+            )
         return replace(verdict, notes=[] if self.dropped.stated else [f"the ∝ is in {_names(self.wrt)}"])
 
 
@@ -105,9 +144,15 @@ def judge(scope: Scope, claim: Claim, **options: Any) -> Verdict:
     case = Case(scope, claim, **options)
     verdict = case.decide()
     if verdict.status != "refuted":
-        return verdict
+        return (
+            verdict
+            if verdict
+            else replace(verdict, notes=[*verdict.notes, *_advice(scope, claim, case, options)])
+        )
     if len(choices := list(islice(_other_readings(case.reading.sites), MAX_READINGS + 1))) > MAX_READINGS:
-        return undecided("it fails as it is read by default, but has too many other readings to try; add brackets")
+        return undecided(
+            "it fails as it is read by default, but has too many other readings to try; add brackets"
+        )
     for choice in choices:
         other = _verdict_under(scope, claim, choices=choice, **options)
         if other is not None and (other.status == "proved" or _is_open(other)):
@@ -115,7 +160,11 @@ def judge(scope: Scope, claim: Claim, **options: Any) -> Verdict:
             return undecided(f"it fails as it is read by default, but not under another reading; {advice}")
     if reason := _unstated(scope, case):
         return undecided(reason)
-    notes = [prover.discrepancy(case.problem()), *verdict.notes, *_hints(scope, claim, case, verdict, options)]
+    notes = [
+        prover.discrepancy(case.problem()),
+        *verdict.notes,
+        *_hints(scope, claim, case, verdict, options),
+    ]
     return replace(verdict, notes=[note for note in notes if note])
 
 
@@ -150,13 +199,18 @@ def _unstated(scope: Scope, case: Case) -> str | None:
     """A claim with a constant that nothing defines may hold for the right value of it."""
     if case.wrt is None and any(name.startswith(UNSTATED) for name in case.names):
         return "the model gives a density in it only up to a constant"
+    variance = scope.definitions.get("s^2")
+    if variance and not mentions(scope, variance.value) and any("[" in name for name in case.names):
+        return "the sample variance is set to a number, and such a constraint on the sample is not followed"
     for name in sorted(case.left.names ^ case.right.names):
         if case.wrt is None and _CONSTANT.fullmatch(name) and not case.reading.joint.connected([name]):
             return f"{shown(name)} has no definition; if it is a constant that does not matter, write ∝"
     return None
 
 
-def _hints(scope: Scope, claim: Claim, case: Case, verdict: Verdict, options: dict[str, Any]) -> Iterator[str]:
+def _hints(
+    scope: Scope, claim: Claim, case: Case, verdict: Verdict, options: dict[str, Any]
+) -> Iterator[str]:
     """What would make a refuted claim true."""
     for family in sorted(case.reading.families, key=lambda own: own.name):
         usual = scope.variants.get(family, list(family.parameters)[-1])
@@ -164,11 +218,37 @@ def _hints(scope: Scope, claim: Claim, case: Case, verdict: Verdict, options: di
             meaning = f"{family.name} takes its {variant}, not its {usual}"
             if _holds_under(scope, claim, variants={family: variant}, **options):
                 yield f"it holds if {meaning}; to say so, assume '{family.spellings[0]}: {variant}'"
-            elif scope.lines and _holds_under(scope, claim, variants={family: variant}, variants_in_model=False, **options):
+            elif scope.lines and _holds_under(
+                scope, claim, variants={family: variant}, variants_in_model=False, **options
+            ):
                 yield f"it holds if, on this line alone, {meaning}"
     assert verdict.counterexample is not None
     values = [*verdict.counterexample.values.items(), *verdict.counterexample.moved.items()]
-    negative = sorted(name for name in case.names if any(text == shown(name) and value < 0 for text, value in values))
-    facts = [(tree.variable(name), Bound(POSITIVE, assumed=True)) for name in negative]
-    if negative and _holds_under(scope, replace(claim, extra=[*claim.extra, *facts]), **options):
-        yield f"it holds if {' and '.join(f'{shown(name)} > 0' for name in negative)}"
+    negative = sorted(
+        name for name in case.names if any(text == shown(name) and value < 0 for text, value in values)
+    )
+    for names in [*([name] for name in negative if len(negative) > 1), negative][-6:] if negative else ():
+        if _holds_under(scope, _bounded(claim, names, ()), **options):
+            yield f"it holds if {' and '.join(f'{shown(name)} > 0' for name in names)}"
+            break
+
+
+def _bounded(claim: Claim, positive: Sequence[str], below_one: Sequence[str]) -> Claim:
+    values = [*map(tree.variable, positive), *(tree.ONE - tree.variable(name) for name in below_one)]
+    return replace(claim, extra=[*claim.extra, *((value, Bound(POSITIVE, assumed=True)) for value in values)])
+
+
+def _advice(scope: Scope, claim: Claim, case: Case, options: dict[str, Any]) -> Iterator[str]:
+    """Signs that would let the algebra sum a series."""
+    names = sorted(name for name in case.names - case.premises.whole if "[" not in name)
+    if any(
+        own.op == "sum" and own.value in own.args[0].names
+        for side in (case.left, case.right)
+        for own in side.walk()
+    ):
+        for below_one in ((), names) if 0 < len(names) < 4 else ():
+            if _holds_under(scope, _bounded(claim, names, below_one), **options):
+                yield "it is proved if you assume " + " and ".join(
+                    f"0 < {shown(own)}" + " < 1" * bool(below_one) for own in names
+                )
+                return

@@ -36,7 +36,11 @@ class Passage:
 
     @property
     def prose_before(self) -> str:
-        return self.source.text[max(self.start - 40, 0) : self.start].rstrip("$\\( \n")
+        """The end of the paragraph that leads up to it."""
+        before = re.sub(
+            r"(\\begin\{\w+\*?}|\\[\[(]|[$\s])+$", "", self.source.text[max(self.start - 160, 0) : self.start]
+        )
+        return re.split(r"\$\$|\\]|\\end\{", before)[-1]
 
     @property
     def prose_after(self) -> str:
@@ -45,7 +49,9 @@ class Passage:
 
     @property
     def holds_a_relation(self) -> bool:
-        return any(own.relations for own in self.display.statements) or bool(self.error and _A_RELATION.search(self.text))
+        return any(own.relations for own in self.display.statements) or bool(
+            self.error and _A_RELATION.search(self.text)
+        )
 
 
 @dataclass(eq=False)
@@ -98,7 +104,9 @@ def outline(sources: Sequence[Source]) -> Outline:
                 heading = None
                 if len(result.passages) > MAX_PASSAGES:
                     passage.kind = "display"
-                    passage.error = f"the limit of {MAX_PASSAGES:,} formulas is reached, and the rest is not read"
+                    passage.error = (
+                        f"the limit of {MAX_PASSAGES:,} formulas is reached, and the rest is not read"
+                    )
                     return result
                 _read(passage, macros)
                 if passage.kind == "display":
@@ -117,9 +125,20 @@ def _read(passage: Passage, macros: dict[str, Macro]) -> None:
         passage.error = str(error)
     except RecursionError:
         passage.error = "the formula nests too deeply"
-    if not passage.error and not passage.holds_a_relation and not passage.display.ranges and _A_RELATION.search(passage.text):
-        errors = [t.value for own in passage.display.statements for t in own.sides[0].tokens if t.type == "ERROR"]
-        brackets = sum((t.type == "OPEN") - (t.type == "CLOSE") for own in passage.display.statements for t in own.sides[0].tokens)
+    if (
+        not passage.error
+        and not passage.holds_a_relation
+        and not passage.display.ranges
+        and _A_RELATION.search(passage.text)
+    ):
+        errors = [
+            t.value for own in passage.display.statements for t in own.sides[0].tokens if t.type == "ERROR"
+        ]
+        brackets = sum(
+            (t.type == "OPEN") - (t.type == "CLOSE")
+            for own in passage.display.statements
+            for t in own.sides[0].tokens
+        )
         passage.error = errors[0] if errors else "its brackets do not match" if brackets else None
 
 
@@ -138,5 +157,11 @@ def links(passages: Sequence[Passage]) -> Iterator[Link]:
                 sides[0], own_head = (last, head) if displayed else (None, None)
             for place, (left, _) in enumerate(pairwise(sides)):
                 yield Link(passage, statement, place, left, own_head)
-            if displayed and not statement.is_assumption and (statement.relations or len(passage.display.statements) == 1 or statement.sides[0].readable):
+            if (
+                displayed
+                and not statement.is_assumption
+                and (
+                    statement.relations or len(passage.display.statements) == 1 or statement.sides[0].readable
+                )
+            ):
                 last, head = sides[-1], own_head

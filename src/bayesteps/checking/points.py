@@ -1,13 +1,13 @@
 """Points at which to try a claim: small, simple values first, drawn when they are first asked for."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection
 from dataclasses import dataclass, field
 from fractions import Fraction
 from random import Random
 
+from bayesteps.checking.problem import Problem
 from bayesteps.latex import tree
 from bayesteps.latex.alphabet import shown
-from bayesteps.latex.premises import Premises
 from bayesteps.latex.tree import Node
 
 _SIZES = (2, 3, 2, 1, 4, 3, 5, 2, 6, 3, 7, 1, 9, 4, 12, 2, 17)
@@ -29,16 +29,20 @@ _Slot = tuple[str, tuple[int, ...]]
 class Ranges:
     """For each name, whether it is whole, and the bounds that the premises give it outright."""
 
-    def __init__(self, premises: Premises, nodes: Sequence[Node]) -> None:
+    def __init__(self, problem: Problem) -> None:
+        premises, nodes = problem.premises, problem.nodes
+        self.means = {mean.key: mean for mean in problem.means}
         everything = Node("add", None, *nodes, *dict.fromkeys(value for value, _ in premises.facts))
         self.counts, self.subscripts = premises.counts, premises.subscripts
         # A claim with k! in it may hold only for whole k, so no other k is tried.
         factorials = [node.args[1] for node in everything.walk() if node.op == "where" and node.value.whole]
-        self.whole = premises.whole.union(*(node.names for node in factorials))
+        self.whole = premises.whole.union(*(node.names for node in factorials)) - self.means.keys()
         self.low: dict[str, Fraction] = {name: Fraction(0) for name in premises.counts}
         self.high: dict[str, Fraction] = {}
         self.closed: set[str] = set()  # a whole number that may equal its lower bound
-        self.landmarks = sorted({node.value for node in everything.walk() if node.op == "number" and 5 < abs(node.value) < 1e6})
+        self.landmarks = sorted(
+            {node.value for node in everything.walk() if node.op == "number" and 5 < abs(node.value) < 1e6}
+        )
         assumed = [(node.args[1], node.value) for node in everything.walk() if node.op == "where"]
         for value, bound in [*premises.facts, *assumed]:
             if (line := _line(value)) and not bound.signs >= {-1, 1}:
@@ -55,7 +59,12 @@ def _line(node: Node) -> tuple[str, int, Fraction] | None:
     """(x, ±1, c), if the node is ±(x - c)."""
     if node.op in ("variable", "element"):
         return node.value, 1, Fraction(0)
-    if node.op == "mul" and len(node.args) == 2 and node.args[0] == -tree.ONE and (line := _line(node.args[1])):
+    if (
+        node.op == "mul"
+        and len(node.args) == 2
+        and node.args[0] == -tree.ONE
+        and (line := _line(node.args[1]))
+    ):
         return line[0], -line[1], line[2]
     if node.op == "add" and len(node.args) == 2:
         constant, other = sorted(node.args, key=lambda arg: arg.op != "number")
@@ -70,14 +79,28 @@ class Point:
     attempt: int
     drawn: dict[_Slot, Fraction] = field(default_factory=dict)
     seed: str = ""
+    shifts: dict[str, Fraction] = field(default_factory=dict)
 
     def value(self, name: str) -> Fraction:
         return self.element(name, ())
 
     def element(self, name: str, subscripts: tuple[int, ...]) -> Fraction:
         if (name, subscripts) not in self.drawn:
-            self.drawn[name, subscripts] = self._draw(name, subscripts)
+            self.drawn[name, subscripts] = self._draw(name, subscripts) + self._shift(name)
         return self.drawn[name, subscripts]
+
+    def _shift(self, name: str) -> Fraction:
+        """What brings a sample to the mean that is stated for it."""
+        if (mean := self.ranges.means.get(name)) is None:
+            return Fraction(0)
+        if name not in self.shifts:
+            size = (
+                min(int(self.value(mean.size.value) if mean.size.op == "variable" else mean.size.value), 1000)
+                or 1
+            )
+            drawn = sum(self._draw(name, (k + 1,)) for k in range(size))
+            self.shifts[name] = ((mean.value if mean.is_total else mean.value * size) - drawn) / size
+        return self.shifts[name]
 
     def _draw(self, name: str, subscripts: tuple[int, ...]) -> Fraction:
         ranges, attempt = self.ranges, self.attempt
@@ -91,9 +114,21 @@ class Point:
         if name in ranges.whole and low is not None:
             first = low // 1 + (name not in ranges.closed or low % 1 != 0)
             size = _SIZES[attempt % len(_SIZES)]
-            step = size - 1 if name == "n" else random.randrange(size + 1) if name in ranges.counts else random.randrange(4)
-            step += abs(int(random.choice(ranges.landmarks))) if ranges.landmarks and attempt % 11 == 10 else 0
-            return Fraction(first + step if high is None else min(first + step % 2 if high - low < 2 else first + step, high // 1))
+            step = (
+                size - 1
+                if name == "n"
+                else random.randrange(size + 1)
+                if name in ranges.counts
+                else random.randrange(4)
+            )
+            step += (
+                abs(int(random.choice(ranges.landmarks))) if ranges.landmarks and attempt % 11 == 10 else 0
+            )
+            return Fraction(
+                first + step
+                if high is None
+                else min(first + step % 2 if high - low < 2 else first + step, high // 1)
+            )
         if ranges.landmarks and attempt >= len(_POOLS) and random.random() < 0.4:
             value += random.choice(ranges.landmarks) * random.choice((1, -1))
         if low is not None and high is not None:

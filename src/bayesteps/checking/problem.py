@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, field
 
+from bayesteps.checking.particulars import Mean
 from bayesteps.latex.premises import Premises
 from bayesteps.latex.tree import Node
 
@@ -14,6 +15,7 @@ class Problem:
     #: None for =. For ∝, what the ratio must be free of: variables, single elements, or vectors by their keys.
     wrt: list[Node | str] | None = None
     also: list[Node] = field(default_factory=list)  # formulas that must be defined as well
+    means: list[Mean] = field(default_factory=list)  # which the samples of a counterexample must have
 
     @property
     def nodes(self) -> list[Node]:

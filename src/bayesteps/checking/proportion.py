@@ -30,16 +30,22 @@ class Dropped:
         names = left.names | right.names
         if self.guessed:
             real = sorted(name for name in names - premises.whole if not name.startswith("#"))
-            return list([name for name in real if "[" not in name] or real or sorted(names - premises.subscripts))
+            return list(
+                [name for name in real if "[" not in name] or real or sorted(names - premises.subscripts)
+            )
         found: list[Variable] = []
         for x in self.variables:
             if isinstance(x, str):
-                found += [key for key in (x, tree.vector_key(x, 1), tree.vector_key(x, 2)) if key in names][:1]
+                found += [key for key in (x, tree.vector_key(x, 1), tree.vector_key(x, 2)) if key in names][
+                    :1
+                ]
             elif x.value in names:
                 one = x.op == "element" and all(arg.names <= names for arg in x.args)
                 found.append(x if one else x.value)
         if self.stated and not found:
-            stated = ", ".join(shown(tree.stem_of(x if isinstance(x, str) else x.value)) for x in self.variables)
+            stated = ", ".join(
+                shown(tree.stem_of(x if isinstance(x, str) else x.value)) for x in self.variables
+            )
             raise ReadError(f"wrt names {stated}, which the claim does not hold, so the ∝ would say nothing")
         return found
 
@@ -54,7 +60,9 @@ def _variable(reading: Reading, own: sx.Lone) -> Variable:
         return power[0] if power[0].op == "element" else power[0].value
     names = node.names - reading.scope.sizes
     if len(names) != 1:
-        raise ReadError(f"a ∝ cannot be in {shown(own.name.key)}, which is defined by other names; name those")
+        raise ReadError(
+            f"a ∝ cannot be in {shown(own.name.key)}, which is defined by other names; name those"
+        )
     return min(names)
 
 
@@ -67,22 +75,34 @@ def dropped(reading: Reading, head: Side, wrt: Sequence[Side], needed: bool) -> 
             request = joint.request(reading, found[1])
         except ReadError:
             request = None  # if that side is part of the claim, reading it says why
-    is_function = found and (found[0].stem in _FUNCTIONS or (definition and definition.parameters and not joint.of))
+    is_function = found and (
+        found[0].stem in _FUNCTIONS or (definition and definition.parameters and not joint.of)
+    )
     result = Dropped(subject=request.subject if request else None)
     if not needed:
         return result
     if wrt:
-        result.variables, result.stated = [_variable(reading, own) for own in map(lone_side, wrt) if own], True
+        result.variables, result.stated = (
+            [_variable(reading, own) for own in map(lone_side, wrt) if own],
+            True,
+        )
     elif request and found:
         wanted: list[Variable] = [
-            Node("element", key, *request.elements[key]) if key in request.elements else key for key in request.wanted
+            Node("element", key, *request.elements[key]) if key in request.elements else key
+            for key in request.wanted
         ]
-        result.variables = [x for key, x in zip(request.wanted, wanted, strict=True) if not joint.is_observed(key)]
+        result.variables = [
+            x for key, x in zip(request.wanted, wanted, strict=True) if not joint.is_observed(key)
+        ]
         if not result.variables:  # a likelihood is in its parameters
-            parameters = [x for x in _named(reading, found[1], after_bar=True) if not joint.is_observed(_key(x))]
+            parameters = [
+                x for x in _named(reading, found[1], after_bar=True) if not joint.is_observed(_key(x))
+            ]
             result.variables, result.other = (parameters, wanted) if parameters else (wanted, [])
     elif found and is_function and (named := _named(reading, found[1], after_bar=False)):
-        result.variables = [x for x in named if "[" not in _key(x) and not joint.is_observed(_key(x))] or named
+        result.variables = [
+            x for x in named if "[" not in _key(x) and not joint.is_observed(_key(x))
+        ] or named
     else:
         result.variables = list(joint.unknowns)
     result.guessed = not result.variables

@@ -63,7 +63,9 @@ def _conditions(algebra: Algebra, symbols: Symbols, nodes: list[Node]) -> list[w
 
 
 def _outside_evidence(node: Node) -> list[Node]:
-    return [] if node.op == "evidence" else [node, *(own for arg in node.args for own in _outside_evidence(arg))]
+    return (
+        [] if node.op == "evidence" else [node, *(own for arg in node.args for own in _outside_evidence(arg))]
+    )
 
 
 def prove(problem: Problem) -> Proof:
@@ -77,7 +79,11 @@ def prove(problem: Problem) -> Proof:
         if not proved and algebra.unsolved:
             return Proof(False, obstacle="an integral in it is of no kernel that the table of families holds")
         pointwise = not any(x.is_Dummy for expr, _ in algebra.conditions for x in free(expr))
-        needs = None if algebra.unsolved or not pointwise else [(plain(algebra, expr), signs) for expr, signs in algebra.conditions]
+        needs = (
+            None
+            if algebra.unsolved or not pointwise
+            else [(plain(algebra, expr), signs) for expr, signs in algebra.conditions]
+        )
         return Proof(proved, _conditions(algebra, symbols, problem.nodes) if proved else [], needs=needs)
     except Undecided as reason:
         return Proof(False, obstacle=str(reason))
@@ -101,12 +107,18 @@ def discrepancy(problem: Problem) -> str | None:
             found.append(("left − right is", readable(algebra, left.rational - right.rational)))
     except Undecided:
         return None
-    texts = [(len(text := wording.plain(expr)), f"{words} {text}") for words, expr in found if not expr.has(sp.Heaviside)]
+    texts = [
+        (len(text := wording.plain(expr)), f"{words} {text}")
+        for words, expr in found
+        if not expr.has(sp.Heaviside)
+    ]
     return min(texts)[1] if texts and min(texts)[0] <= _SIMPLE else None
 
 
 def _unknowns(first: sp.Expr, second: sp.Expr) -> list[sp.Symbol]:
-    shared = [x for x in first.free_symbols & second.free_symbols if isinstance(x, sp.Symbol) and not x.is_integer]
+    shared = [
+        x for x in first.free_symbols & second.free_symbols if isinstance(x, sp.Symbol) and not x.is_integer
+    ]
     return sorted(shared, key=lambda x: (not second.coeff(x).is_Rational or second.coeff(x) == 0, x.name))
 
 

@@ -35,7 +35,9 @@ def refute(problem: Problem, thorough: bool) -> Finding:
 def has_a_point(problem: Problem, conditions: list[Fact]) -> bool:
     """Whether the premises and the conditions hold together somewhere, each integrand taken at one value."""
     premises = replace(problem.premises, facts=[*problem.premises.facts, *conditions])
-    return refute(Problem(tree.ONE, tree.ONE, premises, also=list(map(_integrand, problem.nodes))), thorough=False).defined
+    return refute(
+        Problem(tree.ONE, tree.ONE, premises, also=list(map(_integrand, problem.nodes))), thorough=False
+    ).defined
 
 
 def _integrand(node: Node) -> Node:
@@ -43,24 +45,42 @@ def _integrand(node: Node) -> Node:
         return node.with_args(_integrand)
     body, low, high = node.args
     ends = [end for end in (low, high) if end not in (tree.INFINITY, -tree.INFINITY)]
-    inside = (low + high) * tree.HALF if len(ends) == 2 else low + tree.ONE if low in ends else high - tree.ONE if ends else tree.HALF
+    inside = (
+        (low + high) * tree.HALF
+        if len(ends) == 2
+        else low + tree.ONE
+        if low in ends
+        else high - tree.ONE
+        if ends
+        else tree.HALF
+    )
     return tree.substitute(_integrand(body), {tree.variable(node.value): inside})
 
 
 def _nesting(node: Node) -> int:
-    return (node.op == "integral") + max(map(_nesting, node.args), default=0)
+    """How many integrals must be computed one inside another."""
+    inner = [own for own in node.args[0].walk() if own.op == "integral" and node.value in own.names]
+    return 1 + max(map(_nesting, inner), default=0)
 
 
 class _Search:
     def __init__(self, problem: Problem, work: Work) -> None:
         self.problem, self.work = problem, work
-        self.ranges = Ranges(problem.premises, problem.nodes)
+        self.ranges = Ranges(problem)
         parts = [own for node in problem.nodes for own in node.walk()]
-        self.inexact = any(own.op == "integral" or (own.op == "sum" and own.args[2] == tree.INFINITY) for own in parts)
-        self.nesting = max(map(_nesting, problem.nodes))
+        self.inexact = any(
+            own.op == "integral" or (own.op == "sum" and own.args[2] == tree.INFINITY) for own in parts
+        )
+        self.nesting = max((_nesting(own) for own in parts if own.op == "integral"), default=0)
         self.nested = self.nesting > 1
-        self.digits = None if self.inexact else 40 + max((len(str(own.value)) for own in parts if own.op == "number"), default=0)
-        self.tolerance = 1e-3 if self.inexact else 1e-8 if any(own.op == "derivative" for own in parts) else 1e-30
+        self.digits = (
+            None
+            if self.inexact
+            else 40 + max((len(str(own.value)) for own in parts if own.op == "number"), default=0)
+        )
+        self.tolerance = (
+            1e-3 if self.inexact else 1e-8 if any(own.op == "derivative" for own in parts) else 1e-30
+        )
         self.span = 0.0
         self.defined = False
 
@@ -68,7 +88,10 @@ class _Search:
         if self.nesting > _MAX_NESTING:
             return Finding(False, gave_up=True)
         if thorough and self.digits:  # look for a very small difference too
-            self.digits, self.tolerance = self.digits + 110, self.tolerance ** (1 if self.tolerance > 1e-20 else 4)
+            self.digits, self.tolerance = (
+                self.digits + 110,
+                self.tolerance ** (1 if self.tolerance > 1e-20 else 4),
+            )
         wanted = (1 if self.nested else 3 if self.inexact else 8) * (6 if thorough else 1)
         wanted = wanted if any(node.names for node in self.problem.nodes) else 1
         try:
@@ -138,7 +161,9 @@ class _Search:
     def _moves(self, point: Point, name: str, subscripts: tuple[int, ...]) -> bool:
         evaluate = Evaluator(point, None, self.work, set())
         return any(
-            x == name if isinstance(x, str) else x.value == name and tuple(round(evaluate(a)) for a in x.args) == subscripts
+            x == name
+            if isinstance(x, str)
+            else x.value == name and tuple(round(evaluate(a)) for a in x.args) == subscripts
             for x in self.problem.wrt or ()
         )
 
@@ -170,7 +195,9 @@ class _Search:
         if self.problem.wrt is None:
             text = f"the left side is {first} and the right side is {second}"
         else:
-            text = f"left/right is {first}, " + (f"but it is {second}" if len(points) > 1 else "which is negative")
+            text = f"left/right is {first}, " + (
+                f"but it is {second}" if len(points) > 1 else "which is negative"
+            )
         used = frozenset().union(*(node.names for node in self.problem.nodes))
         slots = [slot for slot in points[0].drawn if slot[0] in used]
         moved = [slot for slot in slots if points[-1].drawn[slot] != points[0].drawn[slot]]
@@ -186,7 +213,12 @@ def _check(value: Any, signs: frozenset[int]) -> None:
 
 def _told_apart(a: Any, b: Any) -> tuple[str, str]:
     for digits in range(4, 200):
-        first, second = (mpmath.nstr(mpmath.mpf(x) if isinstance(x, float | int) else x, digits, min_fixed=-5, max_fixed=9).removesuffix(".0") for x in (a, b))
+        first, second = (
+            mpmath.nstr(
+                mpmath.mpf(x) if isinstance(x, float | int) else x, digits, min_fixed=-5, max_fixed=9
+            ).removesuffix(".0")
+            for x in (a, b)
+        )
         if first != second:
             break
     return first, second

@@ -48,7 +48,12 @@ class Finding:
         if self.status in ("proved", "defined"):
             return printable(f"{self.place}: {self.status} {self.verdict.message}".rstrip())
         remarks = [*map(str, filter(None, [self.verdict.counterexample])), *self.verdict.notes]
-        return "\n".join([f"{self.place}: {self.status}", *(f"    {printable(text)}" for text in [f"| {self.source}", *remarks])])
+        return "\n".join(
+            [
+                f"{self.place}: {self.status}",
+                *(f"    {printable(text)}" for text in [f"| {self.source}", *remarks]),
+            ]
+        )
 
     def _repr_markdown_(self) -> str:
         where = f"cell {self.cell}, " * bool(self.cell) + f"line {self.line}"
@@ -66,7 +71,9 @@ def _counted(number: int, singular: str, plural: str) -> str:
 
 def tally(findings: Iterable[Finding]) -> str:
     counts = Counter(finding.status for finding in findings)
-    return ", ".join(f"{counts[status]} {status}" for status in STATUSES if counts[status] or status == "refuted")
+    return ", ".join(
+        f"{counts[status]} {status}" for status in STATUSES if counts[status] or status == "refuted"
+    )
 
 
 @dataclass(repr=False)
@@ -95,7 +102,11 @@ class Report:
             _counted(self.bare_displays, "display with no relation", "displays with no relation"),
             *[_counted(self.inclusions, "included file", "included files")] * bool(self.inclusions),
         ]
-        found = tally(self.findings) if self.findings else "no displayed relation was found"
+        found = (
+            tally(self.findings)
+            if self.findings
+            else "no displayed relation was found (a display stands between $$ and $$)"
+        )
         return f"{found}; not checked: {', '.join(unchecked)}"
 
     def text(self, everything: bool = False) -> str:
@@ -105,7 +116,11 @@ class Report:
         for own in (own for own in self.findings if own.verdict.conditions and not everything):
             hedged.setdefault(own.verdict.message, []).append(own)
         for first, *rest in hedged.values():
-            lines.append(str(first) + f" (and so are {len(rest)} later steps)".replace("are 1 later steps", "is a later step") * bool(rest))
+            lines.append(
+                str(first)
+                + f" (and so are {len(rest)} later steps)".replace("are 1 later steps", "is a later step")
+                * bool(rest)
+            )
         return "\n".join([*lines, f"{printable(self.file)}: {self.count}"])
 
     def __repr__(self) -> str:

@@ -1,5 +1,6 @@
 """Equations that are being solved. They are no identities, so each is compared with the one before it."""
 
+import re
 from collections.abc import Collection
 from dataclasses import replace
 
@@ -18,6 +19,11 @@ from bayesteps.latex.tree import Node
 EQUIVALENT = "it is equivalent to the equation before it"
 
 
+def unhatted(key: str) -> str:
+    """The unknown that an estimate is of: θ for θ̂ and for θ̂_MLE."""
+    return re.sub(r"hat(_(?:MLE?|MAP|mle|map|MM|MoM)\b)?", "", key)
+
+
 def is_score_equation(scope: Scope, claim: Claim) -> bool:
     """Whether a derivative, at the head of the chain, is being set to zero."""
     try:
@@ -28,19 +34,26 @@ def is_score_equation(scope: Scope, claim: Claim) -> bool:
     return tree.ZERO in (case.left, case.right) and "derivative" in (head.op, case.left.op, case.right.op)
 
 
-def may_be_an_equation(scope: Scope, claim: Claim, strictly: bool = False) -> str | None:
+def may_be_an_equation(
+    scope: Scope, claim: Claim, strictly: bool = False, undefined: Collection[str] = ()
+) -> str | None:
     """Why a claim that is no identity may be an equation to solve. With `strictly`, only the clearest reasons."""
     if claim.relation != "=":
         return None
     if is_score_equation(scope, claim):
         return "a derivative set to zero is an equation to solve, not an identity"
-    case = Case(scope, claim)
+    case = Case(scope, claim, undefined=undefined)
+    real = [side.names - case.premises.whole for side in (case.left, case.right)]
+    if not strictly and all(real) and real[0].isdisjoint(real[1]):
+        return "it is no identity: its two sides have no name in common, so it may be an equation to solve"
     for side, other in ((case.left, case.right), (case.right, case.left))[: 1 if strictly else 2]:
         if side.op == "variable" and side.value not in other.names and side.value not in case.premises.whole:
             name = shown(side.value)
             return f"it is no identity: {name} is on one side only, so it may define {name} or be an equation to solve"
         unknowns = [name for name in other.names - case.premises.whole if "[" not in name]
-        integrates = any(own.op == "integral" or own.op == "sum" and own.args[1] == tree.ZERO for own in other.walk())
+        integrates = any(
+            own.op == "integral" or (own.op == "sum" and own.args[1] == tree.ZERO) for own in other.walk()
+        )
         usual = side in (tree.ZERO, tree.ONE) and (integrates or not unknowns)  # of an identity
         if not strictly and not side.names and other.names and not usual:
             return "it is no identity, but it may be an equation to solve"
@@ -50,19 +63,38 @@ def may_be_an_equation(scope: Scope, claim: Claim, strictly: bool = False) -> st
 def equivalence(scope: Scope, before: Claim, claim: Claim, undefined: Collection[str] = ()) -> Verdict:
     """Whether two equations have the same solutions. A name and its hatted form count as one unknown."""
     first, second = (Case(scope, own, undefined=undefined) for own in (before, claim))
-    hatted = {tree.variable(name): tree.variable(name.replace("hat", "")) for name in first.names | second.names if "hat" in name}
-    hatted = {old: new for old, new in hatted.items() if (old.value in first.names) != (old.value in second.names) and new.value in first.names | second.names}
+    hatted = {
+        tree.variable(name): tree.variable(unhatted(name))
+        for name in first.names | second.names
+        if "hat" in name
+    }
+    hatted = {
+        old: new
+        for old, new in hatted.items()
+        if (old.value in first.names) != (old.value in second.names)
+        and new.value in first.names | second.names
+    }
     sides = [tree.substitute(node, hatted) for node in (first.left, first.right, second.left, second.right)]
     facts = [(tree.substitute(value, hatted), bound) for value, bound in second.premises.facts]
     known = premises.gather(first.reading, sides, facts)
     problem = Problem(sides[0] - sides[1], sides[2] - sides[3], known)
     proof = prover.prove_equivalent(problem)
-    if proof.proved and refute(Problem(problem.left, problem.left, known, also=[problem.right]), thorough=False).defined:
+    if (
+        proof.proved
+        and refute(Problem(problem.left, problem.left, known, also=[problem.right]), thorough=False).defined
+    ):
         conditions = proof.conditions
         notes = [EQUIVALENT]
-        verdict = Verdict("proved", [c.latex for c in conditions], notes=notes, plain_conditions=[c.plain for c in conditions])
+        verdict = Verdict(
+            "proved",
+            [c.latex for c in conditions],
+            notes=notes,
+            plain_conditions=[c.plain for c in conditions],
+        )
     else:
-        verdict = undecided("it is no identity, and the algebra could not show that it is equivalent to the equation before it")
+        verdict = undecided(
+            "it is no identity, and the algebra could not show that it is equivalent to the equation before it"
+        )
     if (solved := prover.solution(problem)) is None:
         return verdict
     values = {tree.variable(solved[0].name): from_sympy(solved[1])}
@@ -73,7 +105,10 @@ def equivalence(scope: Scope, before: Claim, claim: Claim, undefined: Collection
     held = replace(known, facts=[(at_solution(value), bound) for value, bound in known.facts])
     if refute(Problem(at_solution(sides[0]), at_solution(sides[1]), held), thorough=False).counterexample:
         return verdict  # the value found does not solve the first equation everywhere, so it shows nothing
-    found = refute(Problem(at_solution(sides[2]), at_solution(sides[3]), held, also=[at_solution(problem.left)]), thorough=not verdict)
+    found = refute(
+        Problem(at_solution(sides[2]), at_solution(sides[3]), held, also=[at_solution(problem.left)]),
+        thorough=not verdict,
+    )
     if found.counterexample is None:
         return verdict
     if verdict:

@@ -39,7 +39,11 @@ class Source:
             return (before + ahead).strip()
         relation = re.search(r"(=|\\[a-z]+|\S)[\s&]*$", before)
         lead = before[relation.start() :] if relation else ""
-        return "… " * (lead.strip() != before.strip()) + (lead + ahead)[:_EXCERPT].strip() + " …" * (len(lead + ahead) > _EXCERPT)
+        return (
+            "… " * (lead.strip() != before.strip())
+            + (lead + ahead)[:_EXCERPT].strip()
+            + " …" * (len(lead + ahead) > _EXCERPT)
+        )
 
 
 def from_text(text: str, is_tex: bool, cell: int | None = None) -> Source:
@@ -67,9 +71,13 @@ def from_file(path: Path) -> list[Source]:
     if "\0" in text:
         raise FileError("it is not UTF-8 text; save it with that encoding")
     if suffix != ".ipynb":
-        return within_size([from_text(text, suffix == ".tex" or r"\begin{document}" in text and suffix == ".txt")])
+        return within_size(
+            [from_text(text, suffix == ".tex" or (r"\begin{document}" in text and suffix == ".txt"))]
+        )
     try:
         cells = list(enumerate(json.loads(text)["cells"], start=1))
-        return within_size([from_text("".join(c["source"]), False, k) for k, c in cells if c["cell_type"] == "markdown"])
+        return within_size(
+            [from_text("".join(c["source"]), False, k) for k, c in cells if c["cell_type"] == "markdown"]
+        )
     except (json.JSONDecodeError, KeyError, TypeError, RecursionError):
         raise FileError("it is not a Jupyter notebook") from None

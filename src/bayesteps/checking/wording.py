@@ -40,7 +40,12 @@ class _Plain(StrPrinter):
 
     def _print_Indexed(self, expr: sp.Indexed) -> str:
         stem = expr.base.name
-        return shown(stem.removesuffix("^2") + "_" + "".join(map(self._print, expr.indices)) + "^2" * stem.endswith("^2"))
+        return shown(
+            stem.removesuffix("^2")
+            + "_"
+            + "".join(map(self._print, expr.indices))
+            + "^2" * stem.endswith("^2")
+        )
 
     def _print_Abs(self, expr: sp.Expr) -> str:
         return f"|{self._print(expr.args[0])}|"

@@ -39,7 +39,11 @@ def _serve(connection: Connection) -> None:
         while job := connection.recv():
             try:
                 found = from_file(Path(job.path))
-                connection.send(check_sources(job.path, found, list(job.assume), list(job.wrt), connection.send, job.abandons))
+                connection.send(
+                    check_sources(
+                        job.path, found, list(job.assume), list(job.wrt), connection.send, job.abandons
+                    )
+                )
             except FileError as error:
                 connection.send(str(error))
             except ReadError as error:
@@ -80,7 +84,10 @@ def check_files(jobs: Sequence[Job], seconds: float) -> Iterator[Report | str]:
                 while waiting and len(busy) < cores:
                     busy.append(idle.pop() if idle else _Worker())
                     busy[-1].begin(*waiting.popleft(), seconds)
-                wait([own.connection for own in busy], max(min(own.deadline for own in busy) - time.monotonic(), 0))
+                wait(
+                    [own.connection for own in busy],
+                    max(min(own.deadline for own in busy) - time.monotonic(), 0),
+                )
                 for worker in list(busy):
                     outcome = _progress(worker, seconds)
                     if outcome is None:

@@ -20,9 +20,27 @@ PASTED = {letter: f"\\{name}" for name, letter in GREEK.items()} | {
     **dict.fromkeys("…⋯", r"\ldots"),
     **dict.fromkeys("′’", "'"),
     **dict.fromkeys("⇒⟹⇔⟺∴", r"\implies"),
-    **{"µ": r"\mu", "∝": r"\propto", "∼": r"\sim", "≈": r"\approx", "≡": r"\equiv", "≔": r"\coloneqq"},
-    **{"≤": r"\le", "≥": r"\ge", "≠": r"\ne", "∈": r"\in", "∣": r"\mid", "∞": r"\infty", "÷": "/", "⁄": "/"},
-    **{"∑": r"\sum", "∏": r"\prod", "∫": r"\int", "∂": r"\partial", "√": r"\sqrt", "→": r"\to", "𝒩": "N"},
+    "µ": r"\mu",
+    "∝": r"\propto",
+    "∼": r"\sim",
+    "≈": r"\approx",
+    "≡": r"\equiv",
+    "≔": r"\coloneqq",
+    "≤": r"\le",
+    "≥": r"\ge",
+    "≠": r"\ne",
+    "∈": r"\in",
+    "∣": r"\mid",
+    "∞": r"\infty",
+    "÷": "/",
+    "⁄": "/",
+    "∑": r"\sum",
+    "∏": r"\prod",
+    "∫": r"\int",
+    "∂": r"\partial",
+    "√": r"\sqrt",
+    "→": r"\to",
+    "𝒩": "N",
 }
 COMBINING = {"\u0304": r"\bar", "\u0305": r"\bar", "\u0302": r"\hat", "\u0303": r"\tilde"}
 SUPERSCRIPTS, SUBSCRIPTS = "⁰¹²³⁴⁵⁶⁷⁸⁹⁺⁻⁽⁾ⁿⁱᵀ", "₀₁₂₃₄₅₆₇₈₉₊₋ₙᵢⱼₖ"
@@ -34,7 +52,9 @@ def commands(names: str) -> frozenset[str]:
 
 ACCENTS = {r"\bar": "bar", r"\overline": "bar", r"\hat": "hat", r"\widehat": "hat"}
 ACCENTS |= {r"\tilde": "tilde", r"\widetilde": "tilde", r"\check": "check"}
-FUNCTIONS = frozenset("exp log ln logit expit sin cos tan sinh cosh tanh arctan erf".split())
+FUNCTIONS = frozenset(
+    ["exp", "log", "ln", "logit", "expit", "sin", "cos", "tan", "sinh", "cosh", "tanh", "arctan", "erf"]
+)
 OPERATORS_NOT_READ = {
     **dict.fromkeys(["E", "Var", "var", "Cov", "cov", "Corr", "V", "SD", "sd"], "an expectation"),
     **dict.fromkeys(["det", "tr", "Tr", "trace", "diag"], "matrix algebra"),
@@ -57,10 +77,14 @@ RELATIONS = {
 ARROWS = commands("implies Rightarrow Longrightarrow iff Leftrightarrow Longleftrightarrow therefore")
 DOTS = commands("ldots cdots dots dotsc dotsb")
 SIZES = commands("big Big bigg Bigg bigl Bigl biggl Biggl bigr Bigr biggr Biggr bigm Bigm")
-IGNORED = SIZES | commands(
-    ", ; : ! > displaystyle textstyle scriptstyle limits nolimits nonumber notag thinspace enspace medspace "
-    "thickspace negthinspace allowbreak checkmark qed qedhere blacksquare square hfill small rm it forall"
-) | {"\\ ", "\\\n", "✓", "∎", "\u200b", "\ufeff"}
+IGNORED = (
+    SIZES
+    | commands(
+        ", ; : ! > displaystyle textstyle scriptstyle limits nolimits nonumber notag thinspace enspace medspace "
+        "thickspace negthinspace allowbreak checkmark qed qedhere blacksquare square hfill small rm it forall"
+    )
+    | {"\\ ", "\\\n", "✓", "∎", "\u200b", "\ufeff"}
+)
 DROPPED_WITH_ARGUMENT = commands("tag label hspace vspace phantom hphantom vphantom color eqref ref")
 TRANSPARENT = commands("boxed mathop mathrel mathbin smash mathclap mathllap mathrlap lefteqn ensuremath")
 BRACES = commands("underbrace overbrace underbracket overbracket")

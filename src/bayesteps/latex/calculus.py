@@ -1,6 +1,6 @@
 """Reading integrals and derivatives, whose variable may be σ², σ or a defined name such as a precision."""
 
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from bayesteps.latex import syntax as sx
 from bayesteps.latex import tree
@@ -24,7 +24,12 @@ def as_power(node: Node) -> tuple[Node, Node] | None:
         return node, ONE
     if node.op == "mul" and len(node.args) == 2 and node.args[0] == ONE:
         return as_power(node.args[1])
-    if node.op == "power" and node.args[1].op == "number" and node.args[1].value and (inner := as_power(node.args[0])):
+    if (
+        node.op == "power"
+        and node.args[1].op == "number"
+        and node.args[1].value
+        and (inner := as_power(node.args[0]))
+    ):
         return inner[0], tree.number(inner[1].value * node.args[1].value)
     return None
 
@@ -35,18 +40,24 @@ def as_function_of(x: Node, body: Node, new: Node, alone: bool = True) -> Node:
     With `alone`, it is an error if the body still varies with x through the names that x is defined by.
     """
     if power := as_power(x):
-        return tree.substitute(body, {x: new, power[0]: new if power[1] == ONE else new ** tree.number(1 / power[1].value)})
+        return tree.substitute(
+            body, {x: new, power[0]: new if power[1] == ONE else new ** tree.number(1 / power[1].value)}
+        )
     if x.op != "named":
         raise ReadError("the variable of an integral, a derivative or a function must be a name")
     changed = tree.substitute(body, {x: new})
     if alone and (x.names & changed.names) - {"n"}:
-        raise ReadError(f"{shown(x.value)} is defined by other names that are used here too, so it cannot vary alone")
+        raise ReadError(
+            f"{shown(x.value)} is defined by other names that are used here too, so it cannot vary alone"
+        )
     return changed
 
 
 def _bound(op: str, x: Node, body: Node, *limits: Node) -> Node:
     if x.op in _PLAIN:
         return bind(op, x, body, *limits)
+    if not x.names:
+        raise ReadError("the variable of an integral or a derivative is a constant")
     name = x.value if x.op == "named" else f"{tree.stem_of(min(x.names))}#"
     if (power := as_power(x)) and power[0].op == "element":
         raise ReadError("one element of a vector can vary only under its own name")
@@ -69,11 +80,19 @@ def quotient(reading: "Reading", found: sx.Differentials) -> Node:
         if set(slopes) <= set(keys) and all(sx.lone(part) or sx.number_in(part) for part in head[1].parts):
             given = [reading.scope.key(own) if (own := sx.lone(part)) else None for part in head[1].parts]
             if all(own not in slopes or own == key for own, key in zip(given, keys, strict=True)):
-                return defined_at(reading, head[0].key, definition, head[1], [definition.parameters[keys.index(own)] for own in slopes])
+                return defined_at(
+                    reading,
+                    head[0].key,
+                    definition,
+                    head[1],
+                    [definition.parameters[keys.index(own)] for own in slopes],
+                )
     body = reading.sum(Syntax("sum", [Syntax("term", found.top)]))
     variables = [reading.lone(own) for own in found.variables]
     if body.op in _PLAIN and body not in variables and not any(body.names & x.names for x in variables):
-        raise ReadError(f"nothing says how {shown(tree.stem_of(body.value))} depends on the variable of the derivative")
+        raise ReadError(
+            f"nothing says how {shown(tree.stem_of(body.value))} depends on the variable of the derivative"
+        )
     for x in variables:
         body = derivative(x, body)
     return body
@@ -97,9 +116,36 @@ def integral(reading: "Reading", syntax: Syntax) -> Node:
     return _bound("integral", x, body, low, high)
 
 
+def between_limits(reading: "Reading", body: Node, marks: list[Any]) -> Node:
+    """[F]_a^b. At an infinite limit it is the integral of the derivative of F."""
+    below = list(marks[0].value)
+    if len(marks) != 2 or not sx.is_tree(marks[1], "power") or not below:
+        raise ReadError("a subscript stands where none is read", marks[0].position)
+    above = Syntax("factor", [marks[1].children[1]])
+    names = sorted(body.names & reading.scope.integrated)
+    if [own.value for own in below[1:2]] == ["="] and below[0].type == "NAME":
+        names, below = [below[0].value.key], below[2:]
+    group = sx.group_of(above)
+    low, high = (
+        reading.sum(parse(below)),
+        reading.sum(group.parts[-1]) if group and group.separators == ["="] else reading.factor(above),
+    )
+    names = [name for name in names if name not in high.names | low.names] or names
+    if len(names) != 1:
+        raise ReadError(
+            "it is not clear which name takes these limits; write the lower one as x=0", marks[0].position
+        )
+    x = tree.variable(names[0])
+    if {low, high} & {INFINITY, -INFINITY}:
+        return bind("integral", x, derivative(x, body), low, high)
+    return tree.substitute(body, {x: high}) - tree.substitute(body, {x: low})
+
+
 def _names_the_support(tokens: list[sx.Token], own: sx.Lone) -> bool:
     """As in ∫_θ and ∫_Θ."""
-    return tokens[0].type == "NAME" and tokens[0].value.stem.lower().removesuffix("cal") == own.name.stem.lower()
+    return (
+        tokens[0].type == "NAME" and tokens[0].value.stem.lower().removesuffix("cal") == own.name.stem.lower()
+    )
 
 
 def support(reading: "Reading", x: Node, whole: bool) -> Support:

@@ -16,7 +16,10 @@ if TYPE_CHECKING:
     from bayesteps.latex.reading import Reading
 
 DENSITY_LETTERS = frozenset(["p", "P", "f", "pi", "q", "g", "h", "k"])
-_FUNCTION_LETTERS = frozenset(["f", "g", "h", "F", "G", "H", "L", "ell", "Phi", "Psi", "psi", "O", "I", "Lcal"])
+LIKELIHOODS = {"L": False, "Lcal": False, "ell": True, "LL": True}  # and whether it is the logarithm
+_FUNCTION_LETTERS = frozenset(
+    ["f", "g", "h", "F", "G", "H", "L", "ell", "Phi", "Psi", "psi", "O", "I", "Lcal"]
+)
 Application = tuple[str, Callable[[], Node]]
 
 
@@ -36,8 +39,10 @@ def application(reading: "Reading", items: list[Any], at: int) -> Application | 
     if not group.bracket and (inner := sx.items_of(group.parts[0])) and len(inner) == 1:  # Γ{\left(a\right)}
         inside = sx.group_of(inner[0])
         group = inside._replace(postfix=group.postfix) if inside and not inside.postfix else group
-    after_number = at > 0 and sx.is_tree(items[at - 1], "factor") and sx.is_token(items[at - 1].children[0], "NUMBER")
-    if name.key == "pi" and after_number or not (found := _called(reading, name, group, position)):
+    after_number = (
+        at > 0 and sx.is_tree(items[at - 1], "factor") and sx.is_token(items[at - 1].children[0], "NUMBER")
+    )
+    if (name.key == "pi" and after_number) or not (found := _called(reading, name, group, position)):
         return None
     return found[0], lambda: reading.marked(found[1](), group.postfix)
 
@@ -52,7 +57,11 @@ def _called(reading: "Reading", name: Name, group: Group, position: int) -> Appl
     if definition := scope.definitions.get(key):
         if definition.parameters is not None:
             return "value", lambda: _defined_call(reading, name, key, definition, group)
-        if key == name.key and (group.separators or simple) and _only_lists_its_names(reading, key, definition, lones):
+        if (
+            key == name.key
+            and (group.separators or simple)
+            and _only_lists_its_names(reading, key, definition, lones)
+        ):
             return "value", lambda: reading.lookup(key)
         if not group.separators:
             return None
@@ -62,12 +71,25 @@ def _called(reading: "Reading", name: Name, group: Group, position: int) -> Appl
         return "value", lambda: symbolic.beta(*map(reading.sum, group.parts))
     if family := laws.family_called(name, group):
         return "density", lambda: _density(reading, laws.law(reading, family, name, group), name, position)
-    if is_density(name, group):
+    usual = (
+        name.stem in ("p", "P", "f", "pi", *(line.letter for line in scope.lines)) or "|" in group.separators
+    )
+    if is_density(name, group) and usual:
         return "density", lambda: reading.joint.density(reading, group)
-    function_like = name.stem in _FUNCTION_LETTERS or (name.upright and len(name.stem) > 1) or "prime" in name.stem
+    if name.key in LIKELIHOODS and (likelihood := reading.joint.likelihood(reading, group)) is not None:
+        return "value", lambda: tree.call("log", likelihood) if LIKELIHOODS[name.key] else likelihood
+    function_like = (
+        name.stem in _FUNCTION_LETTERS or (name.upright and len(name.stem) > 1) or "prime" in name.stem
+    )
     unused = name.key not in scope.bare and name.key not in scope.random and not name.stem.startswith("n")
-    if group.separators or (function_like and simple) or ((function_like or simple or name.key == "p") and unused):
-        raise ReadError(rf"the function {shown(name.key)} has no definition (for a product, write \cdot)", position)
+    if (
+        group.separators
+        or (function_like and simple)
+        or ((function_like or simple or name.key == "p") and unused)
+    ):
+        raise ReadError(
+            rf"the function {shown(name.key)} has no definition (for a product, write \cdot)", position
+        )
     return None
 
 
@@ -75,7 +97,9 @@ def is_density(name: Name, group: Group) -> bool:
     """Whether ``name(...)`` asks for one of the model's own densities."""
     if name.stem not in DENSITY_LETTERS:
         return False
-    return bool(group.separators) or (sx.lone(group.parts[0]) is not None and name.stem != "k" and not (name.stem == "pi" and group.postfix))
+    return bool(group.separators) or (
+        sx.lone(group.parts[0]) is not None and name.stem != "k" and not (name.stem == "pi" and group.postfix)
+    )
 
 
 def _density(reading: "Reading", law: laws.Law, name: Name, position: int) -> Node:
@@ -85,7 +109,9 @@ def _density(reading: "Reading", law: laws.Law, name: Name, position: int) -> No
     return law.density(law.x)
 
 
-def _only_lists_its_names(reading: "Reading", key: str, definition: Definition, lones: list[sx.Lone | None]) -> bool:
+def _only_lists_its_names(
+    reading: "Reading", key: str, definition: Definition, lones: list[sx.Lone | None]
+) -> bool:
     """Q(μ, y), where Q was defined with no arguments."""
     stems = {tree.stem_of(own).removesuffix("^2") for own in reading.defined(key, definition).names}
     return all(own is not None and own.name.key.removesuffix("bar") in stems for own in lones)
@@ -99,7 +125,9 @@ def _defined_call(reading: "Reading", name: Name, key: str, definition: Definiti
     return defined_at(reading, key, definition, group, definition.parameters[:1] * order)
 
 
-def defined_at(reading: "Reading", key: str, definition: Definition, group: Group, slopes: list[sx.Lone]) -> Node:
+def defined_at(
+    reading: "Reading", key: str, definition: Definition, group: Group, slopes: list[sx.Lone]
+) -> Node:
     """A defined function, differentiated in the parameters `slopes`, at the arguments in the bracket."""
     body, values = reading.defined(key, definition), {}
     with reading.binding(alone=True):
@@ -132,7 +160,9 @@ def _dot_product(reading: "Reading", first: Any, second: Any) -> Callable[[], No
         return None
     key = tree.vector_key(stem, 1)
     index = (tree.variable(sample.letters_of(reading, key)[0]),)
-    return lambda: sample.over(reading, key, 0, reading.lookup(stem, index) * reading.lookup(right.key, index))
+    return lambda: sample.over(
+        reading, key, 0, reading.lookup(stem, index) * reading.lookup(right.key, index)
+    )
 
 
 def elementary(reading: "Reading", function: str, argument: Node, base: Node | None) -> Node:

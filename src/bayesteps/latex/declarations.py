@@ -55,14 +55,18 @@ def depends_on(scope: Scope, side: Side, key: str) -> bool:
     return key in seen
 
 
-def as_definition(scope: Scope, left: Side, right: Side, any_square: bool = False) -> tuple[str, Definition] | None:
+def as_definition(
+    scope: Scope, left: Side, right: Side, any_square: bool = False
+) -> tuple[str, Definition] | None:
     """The name that ``left = right`` would define, if it has the form of a definition."""
     if own := lone_side(left):
         try:
             place = scope.locate(own.name)
         except ReadError:
             return None
-        if own.name.key in _RESERVED or (own.squared and not any_square and not SPREADS.fullmatch(own.name.stem)):
+        if own.name.key in _RESERVED or (
+            own.squared and not any_square and not SPREADS.fullmatch(own.name.stem)
+        ):
             return None
         if not set(place.letters) <= scope.indices:  # y_1 = 3 gives one element
             return None
@@ -70,9 +74,16 @@ def as_definition(scope: Scope, left: Side, right: Side, any_square: bool = Fals
     if head := head_side(left):
         name, group = head
         parameters = [own for part in group.parts if (own := sx.lone(part))]
-        built_in = name.stem in _RESERVED | OPERATORS_NOT_READ.keys() or (family_spelt(name.stem) or name.key == "B") and group.separators
+        built_in = name.stem in _RESERVED | OPERATORS_NOT_READ.keys() or (
+            (family_spelt(name.stem) or name.key == "B") and group.separators
+        )
         derived = "prime" in name.stem and name.key.replace("prime", "") in scope.definitions
-        if len(parameters) == len(group.parts) and "=" not in group.separators and not built_in and not derived:
+        if (
+            len(parameters) == len(group.parts)
+            and "=" not in group.separators
+            and not built_in
+            and not derived
+        ):
             return name.key, Definition(right, parameters=parameters)
     return None
 
@@ -99,7 +110,13 @@ def _define_the_other_name(scope: Scope, key: str, definition: Definition) -> bo
         power = calculus.as_power(Reading(scope).side(definition.value))
     except ReadError:
         return False
-    if not power or power[0].op != "variable" or power[1].value >= 0 or power[0].value in scope.random or key not in scope.random:
+    if (
+        not power
+        or power[0].op != "variable"
+        or power[1].value >= 0
+        or power[0].value in scope.random
+        or key not in scope.random
+    ):
         return False
     inverse = sp.Symbol(key) ** sp.Rational(1 / power[1].value)
     scope.definitions[power[0].value] = Definition(Side(expr=inverse))
@@ -131,17 +148,28 @@ def as_model_line(statement: Statement, display: Display) -> ModelLine | None:
     relation, (left, right) = statement.relations[0], statement.sides[:2]
     if relation == "~":
         names = split_given(left)
-    elif relation in "=∝" and (head := head_side(left)) and calls.is_density(*head) and not uses_a_density(right):
+    elif (
+        relation in "=∝"
+        and (head := head_side(left))
+        and calls.is_density(*head)
+        and not uses_a_density(right)
+    ):
         is_function = head[0].stem not in ("p", "pi") and "|" not in head[1].separators and relation == "="
         names = None if is_function else _arguments(head[1])
     else:
         return None
-    return ModelLine(*names, relation, right, display) if names else None
+    return (
+        ModelLine(*names, relation, right, display, head[0].stem if relation != "~" and head else "p")
+        if names
+        else None
+    )
 
 
 def uses_a_density(side: Side) -> bool:
     return side.readable and any(
-        (head := sx.head_of(term.children[at : at + 2])) and head[0].stem in ("p", "P", "pi", "f") and calls.is_density(*head)
+        (head := sx.head_of(term.children[at : at + 2]))
+        and head[0].stem in ("p", "P", "pi", "f")
+        and calls.is_density(*head)
         for term in side.syntax.find_data("term")
         for at in range(len(term.children))
     )
@@ -155,7 +183,11 @@ def uses_calculus_or_a_density(side: Side) -> bool:
 def written_names(side: Side) -> set[str]:
     """The names in a side, apart from those of families; an element goes by its vector's name."""
     pairs = zip(side.tokens, [*side.tokens[1:], None], strict=True)
-    names = [t.value for t, after in pairs if t.type == "NAME" and not (after and after.value == "(" and family_spelt(t.value.stem))]
+    names = [
+        t.value
+        for t, after in pairs
+        if t.type == "NAME" and not (after and after.value == "(" and family_spelt(t.value.stem))
+    ]
     return {name.stem + "_i" if name.label in ("i", "j", "k") else name.key for name in names}
 
 
@@ -182,7 +214,11 @@ def add_model_line(scope: Scope, line: ModelLine) -> bool:
         place = scope.locate(own.name)
         if place.subscripts:
             scope.vectors.setdefault(place.key(), place.letters)
-    if (head := head_side(line.law)) and (last := sx.lone(head[1].parts[-1])) and last.name.stem in ("s", "S"):
+    if (
+        (head := head_side(line.law))
+        and (last := sx.lone(head[1].parts[-1]))
+        and last.name.stem in ("s", "S")
+    ):
         scope.declared.add(scope.key(last))
     scope.cache.clear()
     return True
@@ -191,7 +227,11 @@ def add_model_line(scope: Scope, line: ModelLine) -> bool:
 def _ancestors(scope: Scope, line: ModelLine) -> Iterator[str]:
     """The names on which the model's variables on the right of this line, or given in it, depend."""
     own = set(line_keys(scope, line))
-    given = {key for lone in line.givens for key in (scope.key(lone), *(tree.vector_key(lone.name.key, r) for r in (1, 2)))}
+    given = {
+        key
+        for lone in line.givens
+        for key in (scope.key(lone), *(tree.vector_key(lone.name.key, r) for r in (1, 2)))
+    }
     waiting, seen = list((mentions(scope, line.law) | given) - own), set()
     while waiting:
         if (key := waiting.pop()) in scope.random and key not in seen:
@@ -205,13 +245,27 @@ def assume(scope: Scope, assumption: Statement | Range) -> None:
     """Enter an assumption. A name that it bounds is a variable, and one that it calls real obeys no convention."""
     sides = assumption.sides if isinstance(assumption, Statement) else [assumption.name]
     for own in (lone_side(member) for side in sides for member in listed(side)):
-        if own and own.name.key in ("e", "pi") and (lone_side(sides[0]) == own or len(sides) > 2) or own and own.name.upright:
+        if (own and own.name.key in ("e", "pi") and (lone_side(sides[0]) == own or len(sides) > 2)) or (
+            own and own.name.upright
+        ):
             scope.declared.add(own.name.key)
-    if isinstance(assumption, Statement) and assumption.relations == ["∈"] and premises.set_named(sides[1]).startswith("R"):
+    if (
+        isinstance(assumption, Statement)
+        and assumption.relations == ["∈"]
+        and premises.set_named(sides[1]).startswith("R")
+    ):
         scope.real.update(scope.key(own) for member in listed(sides[0]) if (own := lone_side(member)))
-    if isinstance(assumption, Statement) and assumption.relations == [">"] and [t.value for t in sides[1].tokens] == ["0"]:
+    if (
+        isinstance(assumption, Statement)
+        and assumption.relations == [">"]
+        and [t.value for t in sides[1].tokens] == ["0"]
+    ):
         squares = [own for member in listed(sides[0]) if (own := lone_side(member)) and own.squared]
-        scope.squares.update(scope.key(own) for own in squares if own.name.key not in scope.unsquared and SPREADS.fullmatch(own.name.stem))
+        scope.squares.update(
+            scope.key(own)
+            for own in squares
+            if own.name.key not in scope.unsquared and SPREADS.fullmatch(own.name.stem)
+        )
     list(premises.facts_in(Reading(scope), assumption))  # an unreadable one is refused now
     scope.assumptions.append(assumption)
     scope.cache.clear()
@@ -224,4 +278,6 @@ def as_density_claim(statement: Statement) -> Statement:
     left = statement.sides[0]
     opening, closing = Token("OPEN", "(", left.position), Token("CLOSE", "(", left.position)
     density = Side([Token("NAME", Name("p"), left.position), opening, *left.tokens, closing], left.position)
-    return replace(statement, sides=[density, *statement.sides[1:]], relations=["=", *statement.relations[1:]])
+    return replace(
+        statement, sides=[density, *statement.sides[1:]], relations=["=", *statement.relations[1:]]
+    )

@@ -29,26 +29,23 @@ class _Renamed(Symbols):
 
 
 def _parts(node: Node, symbols: Symbols, algebra: Algebra, seen: set[Node]) -> Iterator[tuple[Node, Symbols]]:
-    """Every part of a formula, the inner ones first, with the symbols that hold there."""
+    """Every part of a formula, with the symbols that hold there."""
     if node in seen or not node.args:
         return
     seen.add(node)
-    if node.op == "where":  # its bound comes first, since the body's needs follow from it
-        yield from _parts(node.args[1], symbols, algebra, seen)
-        yield node, symbols
-        yield from _parts(node.args[0], symbols, algebra, seen)
-        return
-    for arg in reversed(node.args[node.op in tree.BINDERS :]):
+    for arg in node.args[node.op in tree.BINDERS :]:
         yield from _parts(arg, symbols, algebra, seen)
     if node.op == "derivative":
-        yield from _parts(tree.substitute(node.args[0], {tree.variable(node.value): node.args[1]}), symbols, algebra, seen)
+        yield from _parts(
+            tree.substitute(node.args[0], {tree.variable(node.value): node.args[1]}), symbols, algebra, seen
+        )
     elif node.op in tree.BINDERS:
         inside = _Renamed(symbols, node)
         low, high = map(symbols, node.args[1:])
         signs = POSITIVE if node.op == "integral" else NONNEGATIVE
         for distance in (inside.own - low, high - inside.own):
             if not distance.has(sp.oo, -sp.oo):
-                algebra.assume(distance, signs)
+                algebra.facts.note(algebra.flat(distance), signs)
         yield from _parts(node.args[0], inside, algebra, {own for own in seen if node.value not in own.names})
     yield node, symbols
 
@@ -62,7 +59,9 @@ def _needs(node: Node, symbols: Symbols, algebra: Algebra) -> tuple[sp.Expr, Sig
         return sp.cos(symbols(node.args[0])), NONZERO
     if node.op in ("sum", "product") and node.args[2] != tree.INFINITY:
         return symbols(node.args[2]) - symbols(node.args[1]) + 1, NONNEGATIVE
-    if node.op != "power" or (node.args[1].op == "number" and node.args[1].value.denominator == 1 <= node.args[1].value):
+    if node.op != "power" or (
+        node.args[1].op == "number" and node.args[1].value.denominator == 1 <= node.args[1].value
+    ):
         return None
     base, exponent = map(symbols, node.args)
     if algebra.sign(base) == POSITIVE:
@@ -76,6 +75,9 @@ def require_defined(algebra: Algebra, nodes: Iterable[Node], symbols: Symbols) -
     """Add to the algebra's conditions whatever the formulas need, beyond its facts, to be defined."""
     seen: set[Node] = set()
     parts = [part for node in nodes for part in _parts(node, symbols, algebra, seen)]
+    parts.sort(
+        key=lambda part: part[0].args[part[0].op == "where"].size
+    )  # so that the simplest condition is listed
     given = len(algebra.conditions)
     for node, own in parts:
         if node.op == "where" and node.value.assumed:

@@ -60,18 +60,28 @@ def factors_of(reading: "Reading", line: ModelLine) -> Iterator[Factor]:
         named = [whole._replace(x=whole.x or target) for target in targets]
     else:
         items = [item for item in items if not sx.is_token(item, "TIMES")]
-        named = [own for at in range(0, len(items), 2) if (own := laws.whole_law(reading, items[at : at + 2]))]
+        named = [
+            own for at in range(0, len(items), 2) if (own := laws.whole_law(reading, items[at : at + 2]))
+        ]
         named = named if 2 * len(named) == len(items) else []
     if len(named) == len(targets) and {own.x for own in named} == set(targets):
         yield from (_named_factor(reading, own) for own in named)
     elif whole:
-        raise ReadError("the density on the right is of another variable than the one on the left", line.law.position)
+        raise ReadError(
+            "the density on the right is of another variable than the one on the left", line.law.position
+        )
     else:
         said = [*(own for own in line.display.statements if own.is_assumption), *line.display.ranges]
-        ranges = [own for own in said if not isinstance(own, premises.Range) or own.letter not in reading.scope.indices]
+        ranges = [
+            own
+            for own in said
+            if not isinstance(own, premises.Range) or own.letter not in reading.scope.indices
+        ]
         facts = [fact for own in ranges for fact in premises.facts_in(reading, own)]
         density = reading.side(line.law)
-        yield Factor(targets, density, _plates(reading, targets, density), line.relation == "=", None, facts, {})
+        yield Factor(
+            targets, density, _plates(reading, targets, density), line.relation == "=", None, facts, {}
+        )
 
 
 def _named_factor(reading: "Reading", law: Law) -> Factor:
@@ -81,9 +91,13 @@ def _named_factor(reading: "Reading", law: Law) -> Factor:
     node = density = law.density(law.x)
     facts = []
     while node.op == "where":
-        facts.append((node.args[1], node.value))
+        # That y < θ under a uniform is part of the formula, so it stays a condition of each claim.
+        if node.value.assumed or node.value.whole or node.args[1].names <= law.x.names:
+            facts.append((node.args[1], node.value))
         node = node.args[0]
-    return Factor([law.x], density, _plates(reading, [law.x], density), True, law, facts, {law.x.value: law.support})
+    return Factor(
+        [law.x], density, _plates(reading, [law.x], density), True, law, facts, {law.x.value: law.support}
+    )
 
 
 def _plates(reading: "Reading", targets: list[Node], density: Node) -> dict[str, Node]:
@@ -94,7 +108,9 @@ def _plates(reading: "Reading", targets: list[Node], density: Node) -> dict[str,
     usual = dict(zip(map(tree.variable, sample.letters_of(reading, target.value)), target.args, strict=False))
     for axis, index in enumerate(target.args):
         plates[index.value] = tree.substitute(sample.extent(reading, target.value, axis), usual)
-    loose = {own.value for node in density.walk() if node.op == "element" for own in node.args} & density.names
+    loose = {
+        own.value for node in density.walk() if node.op == "element" for own in node.args
+    } & density.names
     if loose := (loose & reading.scope.indices) - plates.keys():
         raise ReadError(f"the subscript {min(loose)} is on the right of the model line but not on its left")
     return dict(sorted(plates.items(), key=lambda plate: not plate[1].names.isdisjoint(plates)))
@@ -105,7 +121,13 @@ def find_supports(reading: "Reading", factor: Factor, others: list[Factor]) -> N
     facts = [fact for own in others for fact in own.facts if own.law or own is factor]
     facts += [fact for own in reading.scope.assumptions for fact in premises.facts_in(reading, own)]
     formulas = [own.density for own in others if own.law is None]
-    counted = {name for own in formulas for node in own.walk() if node.op == "where" and node.value.whole for name in node.args[1].names}
+    counted = {
+        name
+        for own in formulas
+        for node in own.walk()
+        if node.op == "where" and node.value.whole
+        for name in node.args[1].names
+    }
     known = premises.with_conventions(reading, [*formulas, *factor.targets], facts)
     known.whole |= counted & set(factor.keys)
     symbols = Symbols(known.kinds)
@@ -119,12 +141,20 @@ def find_supports(reading: "Reading", factor: Factor, others: list[Factor]) -> N
             factor.facts += found.bounds(target)
 
 
-def _support(target: Node, known: premises.Premises, formulas: list[Node], symbols: Symbols, others: list[Factor]) -> Support | None:
+def _support(
+    target: Node, known: premises.Premises, formulas: list[Node], symbols: Symbols, others: list[Factor]
+) -> Support | None:
     x = symbols(target)
     # A child's own support, as y < θ under a uniform, is no bound on the prior's.
     children = {key for own in others if own.law for key in own.keys}
-    facts = [fact for fact in known.facts if target.value not in fact[0].names or children.isdisjoint(fact[0].names)]
-    algebra = premises.Premises([fact for fact in facts if target.value not in fact[0].names]).algebra(symbols)
+    facts = [
+        fact
+        for fact in known.facts
+        if target.value not in fact[0].names or children.isdisjoint(fact[0].names)
+    ]
+    algebra = premises.Premises([fact for fact in facts if target.value not in fact[0].names]).algebra(
+        symbols
+    )
     for value, bound in sorted(facts, key=lambda fact: fact[0].size):
         algebra.require(symbols(value), bound.signs)
     require_defined(algebra, formulas, symbols)
@@ -140,7 +170,10 @@ def _support(target: Node, known: premises.Premises, formulas: list[Node], symbo
         lower, end = (1 in signs) == (line[1] > 0), -line[0] / line[1]
         if lower not in ends or algebra.facts.of((end - ends[lower]) * (1 if lower else -1)) <= NONNEGATIVE:
             ends[lower] = end
-    low, high = (from_sympy(plain(algebra, ends.get(lower, default))) for lower, default in ((True, -sp.oo), (False, sp.oo)))
+    low, high = (
+        from_sympy(plain(algebra, ends.get(lower, default)))
+        for lower, default in ((True, -sp.oo), (False, sp.oo))
+    )
     if target.value in known.counts and low == -INFINITY:
         low = tree.ONE
     return Support(low, high, whole=target.value in known.whole)

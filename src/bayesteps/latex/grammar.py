@@ -4,6 +4,7 @@ It leaves each term as a flat list of factors and operators. What juxtaposition 
 a sum, a logarithm or a slash reaches, depends on what the names are, and is settled in `terms`.
 """
 
+import re
 from collections.abc import Sequence
 from functools import cache
 from typing import Any
@@ -13,8 +14,9 @@ from lark.exceptions import UnexpectedToken
 from lark.lexer import Lexer
 
 from bayesteps.latex.errors import ReadError
-from bayesteps.latex.tex import MAX_NESTING
-from bayesteps.latex.tokens import Token
+from bayesteps.latex.tex import MAX_NESTING, pieces
+from bayesteps.latex.tokens import Name, Token, tokenize
+from bayesteps.latex.typeset import written
 
 Syntax = Tree[Any]
 
@@ -23,7 +25,7 @@ sum: SIGN* term (SIGN+ term)*
 term: (factor | operator | integral | TIMES | SLASH)+
 operator: (BIG | FUNCTION) [SUBSCRIPT] [power]
 integral: INTEGRAL [SUBSCRIPT] [power] [sum] DIFFERENTIAL factor
-factor: _primary (power | BANG | TRANSPOSE)*
+factor: _primary (power | BANG | TRANSPOSE | SUBSCRIPT)*
 _primary: NUMBER | NAME | INFINITY | DOTS | WORDS | group | infix | command
 group: OPEN sum (SEP sum)* CLOSE
 infix: OPEN sum INFIX sum CLOSE
@@ -57,7 +59,10 @@ def parse(tokens: Sequence[Token]) -> Syntax:
     if not tokens:
         raise ReadError("one side of the relation is empty")
     parser = _parser().parse_interactive([])  # type: ignore[arg-type]
-    for token in [*_with_differentials(with_bars(tokens)), Token("$END", "", tokens[-1].position)]:
+    for token in [
+        *_with_differentials(with_bars(_with_sums(tokens))),
+        Token("$END", "", tokens[-1].position),
+    ]:
         try:
             tree = parser.feed_token(token)  # type: ignore[arg-type]
         except UnexpectedToken as error:
@@ -67,11 +72,11 @@ def parse(tokens: Sequence[Token]) -> Syntax:
 
 def _complaint(token: Token, expected: set[str]) -> str:
     if token.type in ("$END", "CLOSE"):
-        if expected == {"DIFFERENTIAL"} or "DIFFERENTIAL" in expected and "CLOSE" not in expected:
+        if expected == {"DIFFERENTIAL"} or ("DIFFERENTIAL" in expected and "CLOSE" not in expected):
             return "an integral has no differential, such as dx, after its integrand"
         return "the formula, or a bracket in it, ends too soon"
     if token.type == "SUBSCRIPT":
-        return "a subscript stands on something other than a name"
+        return "a subscript stands where none is read"
     value = token.value.key if token.type == "NAME" else token.value
     return f"{value!r} was not expected here"
 
@@ -131,7 +136,42 @@ def _with_differentials(tokens: list[Token]) -> list[Token]:
             waiting.pop()
         elif token.type == "INTEGRAL":
             waiting[-1] += 1
-        elif token.type == "NAME" and token.value.key == "d" and waiting[-1] and following.type in ("NAME", "OPEN"):
+        elif (
+            token.type == "NAME"
+            and token.value.key == "d"
+            and waiting[-1]
+            and following.type in ("NAME", "OPEN")
+        ):
             waiting[-1] -= 1
             result[place] = token._replace(type="DIFFERENTIAL")
+    return result
+
+
+def _with_sums(tokens: Sequence[Token]) -> list[Token]:
+    """Write y_1 + ... + y_n as a sum."""
+    result = list(tokens)
+    shape = "".join(
+        "y"
+        if t.type == "NAME" and t.value.label
+        else "."
+        if t.type == "DOTS"
+        else t.value
+        if t.type == "SIGN"
+        else " "
+        if t.type in ("OPEN", "CLOSE")
+        else "?"
+        for t in tokens
+    )
+    for match in reversed(list(re.finditer(r"(?<![^ +])(?:y\+){1,3}\.\+y(?![^ +-])", shape))):
+        *first, last = [own.value for own in tokens[match.start() : match.end()] if own.type == "NAME"]
+        alone = match.start() == 0 or tokens[match.start() - 1].type != "CLOSE"
+        alone &= match.end() == len(tokens) or tokens[match.end()].type != "OPEN"
+        if alone and [(own.stem, own.label) for own in first] == [
+            (last.stem, str(k + 1)) for k in range(len(first))
+        ]:
+            text = rf"{{\sum_{{i=1}}^{{{written(last.subscript)}}} {written([Token('NAME', Name(last.stem), 0)])}_i}}"
+            at = tokens[match.start()].position
+            result[match.start() : match.end()] = [
+                own._replace(position=at) for own in tokenize(pieces(text))
+            ]
     return result

@@ -92,21 +92,35 @@ class Joint:
         if "=" in group.separators:
             raise ReadError("it holds the probability of an event, which is not read")
         if not self.of:
-            raise ReadError("p(·) has no meaning without a model; add a line such as y_i \\sim N(\\mu, \\sigma^2)")
+            raise ReadError(
+                "p(·) has no meaning without a model; add a line such as y_i \\sim N(\\mu, \\sigma^2)"
+            )
         split = next((at + 1 for at, mark in enumerate(group.separators) if mark in "|;"), len(group.parts))
         request, rest = Request(), False
         dots = [at for at, part in enumerate(group.parts) if [t.type for t in sx.tokens_in(part)] == ["DOTS"]]
         for at, part in enumerate(group.parts):
             own = sx.lone(part)
-            if at >= split and (own.name.key in _THE_REST if own else at in dots and at == len(group.parts) - 1):
+            if at >= split and (
+                own.name.key in _THE_REST if own else at in dots and at == len(group.parts) - 1
+            ):
                 rest = True
             elif own is None and at not in dots:
-                raise ReadError("the arguments of p(·) must be names", sx.position_of(part))
+                if calculus.as_power(node := reading.sum(part)) is None:
+                    raise ReadError(
+                        "the arguments of p(·) must be names, or powers of them", sx.position_of(part)
+                    )
+                self._add_node(request, node, at < split)
             elif own is not None:
-                listed = bool(dots) and dots[-1] < len(group.parts) - 1 and bool(re.fullmatch(r"\d|[nmNJK]", own.name.label))
+                listed = (
+                    bool(dots)
+                    and dots[-1] < len(group.parts) - 1
+                    and bool(re.fullmatch(r"\d|[nmNJK]", own.name.label))
+                )
                 self._add(reading, request, own, at < split, listed)
         if rest:
-            request.given = [key for key in self.of if key not in request.wanted and not self._is_predicted(key)]
+            request.given = [
+                key for key in self.of if key not in request.wanted and not self._is_predicted(key)
+            ]
         if not request.wanted or not set(request.wanted).isdisjoint(request.given):
             raise ReadError("p(·) must name its variables, each on one side of the bar")
         request.subject = request.subject if split == 1 else None
@@ -127,33 +141,67 @@ class Joint:
             return
         if vector and name.label.startswith("-") and not wanted:  # θ_{-j}
             return
-        if not wanted and not name.label and stem not in self.of and any(tree.vector_key(stem, rank) in self._using for rank in (1, 2)):
+        if (
+            not wanted
+            and not name.label
+            and stem not in self.of
+            and any(tree.vector_key(stem, rank) in self._using for rank in (1, 2))
+        ):
             return  # covariates
         node = reading.lone(sx.Lone(sx.Name(name.stem, name.subscript, name.label), own.squared))
+        if (
+            wanted
+            and node.op == "element"
+            and node.value not in self.of
+            and stem in self.of
+            and not request.copies
+        ):
+            request.copies[tree.variable(stem)] = node  # p(x_i | θ), from a line about x
+            node = tree.variable(stem)
+        if wanted or name.key in self._using or not _MODEL_LABELS.fullmatch(name.key):
+            self._add_node(request, node, wanted)
+
+    def _add_node(self, request: Request, node: Node, wanted: bool) -> None:
+        keys = request.wanted if wanted else request.given
         base, power = calculus.as_power(node) or (node, ONE)
-        if wanted and base.op == "element" and base.value not in self.of and stem in self.of and not request.copies:
-            request.copies[tree.variable(stem)] = base  # p(x_i | θ), from a line about x
-            base = tree.variable(stem)
+        name = _text(base.value) if isinstance(base.value, str) else "an argument"
         if base.op in ("variable", "element") and base.value in self.of:
             if base.value in keys:
-                raise ReadError(f"p(·) names {_text(base.value)} twice; it takes one element, or them all")
+                raise ReadError(f"p(·) names {name} twice; it takes one element, or them all")
             keys.append(base.value)
             if base.op == "element":
                 request.elements[base.value] = base.args
+            support = self.support(base)
+            if power != ONE and not (
+                support and support.low.op == "number" and support.low.value >= 0 and not support.whole
+            ):
+                raise ReadError(f"p(·) takes a power of {name} only if {name} is positive")
             if wanted:
                 request.subject = node
                 if power != ONE:
                     request.jacobian *= base ** tree.number(1 - power.value) / tree.number(abs(power.value))
         elif wanted or node.names & self.of.keys():
-            raise ReadError(f"the model gives no distribution for {_text(name.key + '^2' * own.squared)}")
-        elif not node.names <= self._using.keys() | {"n"} and not _MODEL_LABELS.fullmatch(name.key):
-            raise ReadError(f"p(·) is given {_text(name.key)}, which is not in the model")
+            raise ReadError(f"the model gives no distribution for {name}")
+        elif not node.names <= self._using.keys() | {"n"}:
+            raise ReadError(f"p(·) is given {name}, which is not in the model")
 
     def density(self, reading: "Reading", group: sx.Group) -> Node:
         request = self.request(reading, group)
         reading.sites.update(self.reading.sites)
         reading.families |= self.reading.families
         return self.conditional(request)
+
+    def likelihood(self, reading: "Reading", group: sx.Group) -> Node | None:
+        """The density of the data given their parameters, if the bracket of L(θ) lists some of those."""
+        data = [self.of[key] for key in self.of if self.is_observed(key)]
+        split = next((at + 1 for at, mark in enumerate(group.separators) if mark in "|;"), len(group.parts))
+        lones = [sx.lone(part) for part in group.parts[:split]]
+        node = tree.product([factor.over_plates(factor.density) for factor in dict.fromkeys(data)])
+        if not data or not all(own and reading.scope.key(own) in node.names for own in lones):
+            return None
+        return (
+            node if all(factor.exact for factor in data) else tree.call("exp", tree.variable(UNSTATED)) * node
+        )
 
     def conditional(self, request: Request) -> Node:
         """p(wanted, given) / p(given), less the factors that they share."""
@@ -166,7 +214,9 @@ class Joint:
             if key not in request.given:
                 raise ReadError(f"the model line of {_text(key)} is not read")
         node = node / Node("evidence", None, tree.product(bottom)) if bottom else node
-        return tree.substitute(node, {tree.variable(letter): value for letter, value in fixed.items()} | request.copies)
+        return tree.substitute(
+            node, {tree.variable(letter): value for letter, value in fixed.items()} | request.copies
+        )
 
     def _fixed_subscripts(self, request: Request) -> dict[str, Node]:
         """Where single elements are asked for, the other groups are independent of them and drop out."""
@@ -177,11 +227,15 @@ class Joint:
                 if fixed.setdefault(usual.value, own) != own:
                     raise ReadError("p(·) with elements of different groups is not read")
         named = request.wanted + request.given
-        whole = [key for key in named if key not in request.elements and fixed.keys() & self.of[key].plates.keys()]
+        whole = [
+            key for key in named if key not in request.elements and fixed.keys() & self.of[key].plates.keys()
+        ]
         shared = [key for f in self._ancestors(named) if not fixed.keys() & f.plates.keys() for key in f.keys]
         inner = [key for key in request.elements if len(self.of[key].plates) > 1]
         if whole and (set(whole) & set(request.wanted) or not set(shared) <= set(request.given)):
-            raise ReadError("p(·) of one element, given whole vectors, is read only given all that the groups share")
+            raise ReadError(
+                "p(·) of one element, given whole vectors, is read only given all that the groups share"
+            )
         if any(len(self.of[key].plates) > 1 for key in whole) and inner:
             raise ReadError("p(·) of one element, given whole vectors with two subscripts, is not read")
         return fixed
@@ -205,18 +259,27 @@ class Joint:
     def _marginal(self, keys: list[str], fixed: frozenset[str]) -> list[Node]:
         """p(keys), as factors. What nothing here depends on integrates to 1; the rest goes, children first."""
         factors = self._ancestors(keys)
-        pieces = [(self._normalised(factor), factor, set(factor.keys)) for factor in factors]
+        pieces = [(self.normalised(factor), factor, set(factor.keys)) for factor in factors]
         for factor in reversed(factors):
             for target in (target for target in reversed(factor.targets) if target.value not in keys):
                 inside = [piece for piece in pieces if target.value in piece[0].names | piece[2]]
                 pieces = [piece for piece in pieces if piece not in inside]
                 if not all(factor.plates.keys() <= own.plates.keys() for _, own, _ in inside):
-                    raise ReadError(f"integrating out every element of {_text(target.value)} together is not read")
-                body = tree.product([own.over_plates(node, fixed | factor.plates.keys()) for node, own, _ in inside])
+                    raise ReadError(
+                        f"integrating out every element of {_text(target.value)} together is not read"
+                    )
+                body = tree.product(
+                    [own.over_plates(node, fixed | factor.plates.keys()) for node, own, _ in inside]
+                )
                 others = set().union(*(names for _, _, names in inside))
                 pieces.append((self._integrated(target, body), factor, others))
-        unstated = [tree.variable(f"{UNSTATED} of {own.keys[0]}") for own in factors if self._lacks_a_constant(own)]
-        return [*(tree.call("exp", own) for own in unstated), *(own.over_plates(node, fixed) for node, own, _ in pieces)]
+        unstated = [
+            tree.variable(f"{UNSTATED} of {own.keys[0]}") for own in factors if self._lacks_a_constant(own)
+        ]
+        return [
+            *(tree.call("exp", own) for own in unstated),
+            *(own.over_plates(node, fixed) for node, own, _ in pieces),
+        ]
 
     def _integrated(self, target: Node, body: Node) -> Node:
         support = self.support(target)
@@ -229,7 +292,7 @@ class Joint:
         unconditional = (factor.density.names & self.of.keys()) <= set(factor.keys)
         return not factor.exact and (unconditional or all(map(self.is_observed, factor.keys)))
 
-    def _normalised(self, factor: Factor) -> Node:
+    def normalised(self, factor: Factor) -> Node:
         if factor.exact or self._lacks_a_constant(factor):
             return factor.density
         total = factor.density

@@ -28,7 +28,9 @@ class Support(NamedTuple):
 
     def bounds(self, value: Node) -> list[tuple[Node, Bound]]:
         bound = Bound(NONNEGATIVE if self.whole else POSITIVE, assumed=True, whole=self.whole)
-        above = [] if self.low == -INFINITY else [(value if self.low == tree.ZERO else value - self.low, bound)]
+        above = (
+            [] if self.low == -INFINITY else [(value if self.low == tree.ZERO else value - self.low, bound)]
+        )
         return above + ([] if self.high == INFINITY else [(self.high - value, bound)])
 
 
@@ -82,10 +84,18 @@ def law(reading: "Reading", family: Family, name: Name, group: sx.Group | None) 
     while "=" in marks:  # Gamma(shape = a, scale = b)
         at = marks.index("=")
         word, _ = sx.lone(parts.pop(at)), marks.pop(at)
-        from_end = list(family.parameters)[::-1][len(parts) - at - 1 :][:1] if "=" not in marks else family.parameters
+        from_end = (
+            list(family.parameters)[::-1][len(parts) - at - 1 :][:1]
+            if "=" not in marks
+            else family.parameters
+        )
         if word and word.name.stem in family.variants and at == len(parts) - 1:
             variant = word.name.stem
-        elif word and word.name.stem in from_end and (at == len(parts) - 1 or word.name.stem == next(iter(family.parameters))):
+        elif (
+            word
+            and word.name.stem in from_end
+            and (at == len(parts) - 1 or word.name.stem == next(iter(family.parameters)))
+        ):
             variant = None
         else:
             raise ReadError(f"the named parameters of {name.stem} are not read; give them in order")
@@ -99,7 +109,9 @@ def law(reading: "Reading", family: Family, name: Name, group: sx.Group | None) 
     if len(values) != len(family.parameters) or "|" in marks[1:]:
         raise ReadError(f"{name.stem} takes the parameters {', '.join(family.parameters)}")
     if variant:
-        values[-1] = tree.substitute(from_sympy(family.variants[variant](_SLOTS[0])), {tree.variable("#x"): values[-1]})
+        values[-1] = tree.substitute(
+            from_sympy(family.variants[variant](_SLOTS[0])), {tree.variable("#x"): values[-1]}
+        )
     reading.families.add(family)
     return Law(family, tuple(values), x)
 
@@ -107,7 +119,9 @@ def law(reading: "Reading", family: Family, name: Name, group: sx.Group | None) 
 def whole_law(reading: "Reading", items: list[Any]) -> Law | None:
     """The distribution, if the items are one and nothing more."""
     if head := sx.head_of(items):
-        family = family_called(*head) or (family_spelt("t") if head[0].stem == "t" and head[0].subscript else None)
+        family = family_called(*head) or (
+            family_spelt("t") if head[0].stem == "t" and head[0].subscript else None
+        )
         if family and (family.name != "StudentT" or head[1].separators or head[0].stem != "t"):
             return law(reading, family, *head)
     own = sx.lone_factor(items[0]) if items else None

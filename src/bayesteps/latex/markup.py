@@ -26,8 +26,12 @@ _MARKDOWN = re.compile(
     | (?P<escaped>\\\\[\[(]) | {_COMMON}""",
     re.VERBOSE | re.MULTILINE,
 )
-_FRONT_MATTER = re.compile(r"\A\s*---[ \t]*\n(?=[\w-]+:|#).*?\n(?:---|\.\.\.)[ \t]*$", re.DOTALL | re.MULTILINE)
-_DIRECTIVE = re.compile(r"[%\s]*(?:bayesteps:?\s+(assume|wrt)\b:?|(assume|wrt):)\s*(.*)", re.DOTALL | re.IGNORECASE)
+_FRONT_MATTER = re.compile(
+    r"\A\s*---[ \t]*\n(?=[\w-]+:|#).*?\n(?:---|\.\.\.)[ \t]*$", re.DOTALL | re.MULTILINE
+)
+_DIRECTIVE = re.compile(
+    r"[%\s]*(?:bayesteps:?\s+(assume|wrt)\b:?|(assume|wrt):)\s*(.*)", re.DOTALL | re.IGNORECASE
+)
 _COMMENT = re.compile(r"\\.|(%[^\n]*)", re.DOTALL)
 _PROSE_AFTER_A_GAP = re.compile(r"\n[ \t]*\n[ \t#*]*[A-Za-z]{2,},? [a-z]+ ")
 _HEAD = re.compile(r"\*?\s*\{?\s*(\\[a-zA-Z]+)\s*}?\s*(?:\[(\d)]\s*(?:\[([^]\n]*)])?|((?:#\d)*))\s*=?\s*")
@@ -79,7 +83,9 @@ class Scanner:
             if opening := re.fullmatch(rf"\\begin\{{({_DISPLAYS})}}|\\\[", macro.body.strip()):
                 closing = rf"\end{{{opening[1]}}}" if opening[1] else r"\]"
                 ends = [name for name, own in self.macros.items() if own.body.strip() == closing]
-                yield from self._maths("display", "|".join(re.escape(own) + r"(?![a-zA-Z])" for own in [closing, *ends]))
+                yield from self._maths(
+                    "display", "|".join(re.escape(own) + r"(?![a-zA-Z])" for own in [closing, *ends])
+                )
         elif "macro" in found:
             self.at = _define(self.text, start, self.at, self.macros)
         elif "comment" in found or "html" in found:
@@ -89,19 +95,32 @@ class Scanner:
         elif "fence" in found:
             inside, body = self.at, self._skip_to(rf"^[ \t>]*{found['fence']}+[ \t]*$")
             if found["info"].strip() in ("math", "{math}"):
-                yield from self._cleaned("display", inside, re.sub(r"(?m)^:\w+:.*", lambda m: " " * len(m[0]), body))
+                yield from self._cleaned(
+                    "display", inside, re.sub(r"(?m)^:\w+:.*", lambda m: " " * len(m[0]), body)
+                )
         elif "environment" in found:
             name = found["environment"]
-            if name.startswith(("alignat", "IEEE")) and (columns := re.compile(r"\s*\{\w*}").match(self.text, self.at)):
+            if name.startswith(("alignat", "IEEE")) and (
+                columns := re.compile(r"\s*\{\w*}").match(self.text, self.at)
+            ):
                 self.at = columns.end()
             yield from self._maths("display", rf"\\end\s*\{{{re.escape(name)}}}")
         elif opening := found.get("display") or found.get("inline") or found.get("escaped"):
-            if opening != "$" or self.is_tex or not self.text[start - 1 : start].isalnum():  # not R's samples$mu
+            if (
+                opening != "$" or self.is_tex or not self.text[start - 1 : start].isalnum()
+            ):  # not R's samples$mu
                 kind = "inline" if opening[-1] == "(" or opening == "$" else "display"
-                yield from self._maths(kind, r"(?<!\\)" * (opening[0] == "$") + re.escape(_CLOSINGS[opening]), opening)
+                yield from self._maths(
+                    kind, r"(?<!\\)" * (opening[0] == "$") + re.escape(_CLOSINGS[opening]), opening
+                )
         elif "include" in found:
             yield Fragment("include", start)
-        elif title := found.get("section") or found.get("heading") or found.get("numbered") or found.get("task"):
+        elif (
+            title := found.get("section")
+            or found.get("heading")
+            or found.get("numbered")
+            or found.get("task")
+        ):
             yield Fragment("heading", start, title)
 
     def _maths(self, kind: str, closing: str, opening: str = "") -> Iterator[Fragment]:
@@ -147,7 +166,11 @@ def _argument(text: str, at: int) -> tuple[str, int] | None:
     if command := re.compile(r"\\[a-zA-Z]+").match(text, at):
         return command[0], command.end()
     depth = 0
-    for brace in re.compile(r"\\.|[{}]", re.DOTALL).finditer(text, at, at + _LONGEST_MACRO) if text[at : at + 1] == "{" else ():
+    for brace in (
+        re.compile(r"\\.|[{}]", re.DOTALL).finditer(text, at, at + _LONGEST_MACRO)
+        if text[at : at + 1] == "{"
+        else ()
+    ):
         depth += (brace[0] == "{") - (brace[0] == "}")
         if depth == 0:
             return _COMMENT.sub(lambda m: "" if m[1] else m[0], text[at + 1 : brace.start()]), brace.end()

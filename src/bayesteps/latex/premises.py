@@ -47,7 +47,9 @@ def facts_in(reading: "Reading", assumption: Statement | Range) -> Iterator[Fact
             if relation == "∈":
                 yield from _membership(reading, value, right)
             else:
-                yield from (fact for own in listed(right) for fact in _compared(value, relation, reading.side(own)))
+                yield from (
+                    fact for own in listed(right) for fact in _compared(value, relation, reading.side(own))
+                )
 
 
 def set_named(side: Side) -> str:
@@ -64,10 +66,14 @@ def _membership(reading: "Reading", value: Node, where: Side) -> list[Fact]:
     if len(ends) == 2 and tokens[0].type == "OPEN" and tokens[-1].type == "CLOSE":
         low, high = map(reading.side, ends)
         whole = tokens[0].value == "{"
-        if not whole or (low.op == high.op == "number" and high.value - low.value == 1 == low.value.denominator):
+        if not whole or (
+            low.op == high.op == "number" and high.value - low.value == 1 == low.value.denominator
+        ):
             above = _compared(value, ">" if tokens[0].value == "(" else "≥", low, whole)
             return above + _compared(value, "<" if tokens[-1].value == "(" else "≤", high)
-    raise ReadError(r"the set is not read; use an interval, \{0, 1\}, or one of \mathbb{R}, \mathbb{Z}, \mathbb{N}")
+    raise ReadError(
+        r"the set is not read; use an interval, \{0, 1\}, or one of \mathbb{R}, \mathbb{Z}, \mathbb{N}"
+    )
 
 
 @dataclass
@@ -79,7 +85,10 @@ class Premises:
 
     @property
     def kinds(self) -> dict[str, Assumptions]:
-        return {name: {"integer": True} | ({"positive": True} if name in self.counts else {}) for name in self.whole}
+        return {
+            name: {"integer": True} | ({"positive": True} if name in self.counts else {})
+            for name in self.whole
+        }
 
     def algebra(self, symbols: Symbols) -> Algebra:
         """A new algebra that knows the facts, the simplest first."""
@@ -104,13 +113,19 @@ def with_conventions(reading: "Reading", nodes: Sequence[Node], facts: list[Fact
     scope, premises = reading.scope, Premises(list(facts))
     everything = Node("add", None, *nodes, *dict.fromkeys(value for value, _ in facts))
     for value, bound in facts:
-        lone = value.args[0] if value.op == "add" and len(value.args) == 2 and value.args[1].op == "number" else value
+        lone = (
+            value.args[0]
+            if value.op == "add" and len(value.args) == 2 and value.args[1].op == "number"
+            else value
+        )
         if bound.whole and lone.op in ("variable", "element"):
             premises.whole.add(lone.value)
     counted = set(premises.whole)
     for node in everything.walk():
         if node.op == "element":
-            premises.subscripts |= {own.value for arg in node.args for own in arg.walk() if own.op == "variable"}
+            premises.subscripts |= {
+                own.value for arg in node.args for own in arg.walk() if own.op == "variable"
+            }
         elif node.op in ("sum", "product"):
             limits = {own.value for arg in node.args[1:] for own in _plain_parts(arg)}
             premises.whole |= limits
@@ -118,7 +133,11 @@ def with_conventions(reading: "Reading", nodes: Sequence[Node], facts: list[Fact
                 premises.facts.append(_fact(last, sg.NONNEGATIVE))
             else:
                 premises.counts |= limits - counted
-        if node.op in ("variable", "element") and node.value in everything.names and node.value not in scope.real:
+        if (
+            node.op in ("variable", "element")
+            and node.value in everything.names
+            and node.value not in scope.real
+        ):
             square = node.value.replace("[", "^2[") if node.op == "element" else f"{node.value}^2"
             if tree.stem_of(node.value).endswith("^2") or square in scope.squares:
                 premises.facts.append(_fact(_generic(node), sg.POSITIVE))
@@ -127,7 +146,9 @@ def with_conventions(reading: "Reading", nodes: Sequence[Node], facts: list[Fact
     premises.counts &= everything.names
     premises.whole = (premises.whole | premises.counts) & everything.names
     premises.subscripts -= scope.sizes - scope.indices
-    loose = {name for value, _ in premises.facts for name in value.names} & sg.INDEX_LETTERS - everything.names
+    loose = {
+        name for value, _ in premises.facts for name in value.names
+    } & sg.INDEX_LETTERS - everything.names
     for names in (premises.whole, premises.counts, premises.subscripts):
         names |= loose
     return premises

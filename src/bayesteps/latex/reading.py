@@ -23,8 +23,7 @@ from bayesteps.latex.tree import HALF, ONE, TWO, Node, vector_key
 class Reading:
     """Where notation has several usual readings, `choices` picks one at each site; the default is the first.
 
-    The names in `undefined` are taken as unknowns, whatever defines them. With `given`, names that
-    have been set to a number take that value.
+    The names in `undefined` are taken as unknowns, whatever defines them.
     """
 
     def __init__(
@@ -33,10 +32,9 @@ class Reading:
         choices: Mapping[Site, int] | None = None,
         variants: Mapping[Family, str] | None = None,
         undefined: Collection[str] = (),
-        given: bool = False,
         variants_in_model: bool = True,
     ) -> None:
-        self.scope, self.choices, self.undefined, self.given = scope, choices or {}, undefined, given
+        self.scope, self.choices, self.undefined = scope, choices or {}, undefined
         self.variants = {**scope.variants, **(variants or {})}
         self._model_variants = self.variants if variants_in_model else scope.variants
         self.sites: dict[Site, int] = {}  # each one met, with its number of readings
@@ -49,13 +47,15 @@ class Reading:
 
     @property
     def is_default(self) -> bool:
-        return not (self.choices or self.undefined or self.given) and self._model_variants == self.scope.variants
+        return not (self.choices or self.undefined) and self._model_variants == self.scope.variants
 
     @property
     def joint(self) -> Joint:
         if self._joint is None:
             cached = self.scope.cache.get("joint") if self.is_default else None
-            self._joint = cached or Joint(Reading(self.scope, self.choices, self._model_variants, self.undefined, self.given))
+            self._joint = cached or Joint(
+                Reading(self.scope, self.choices, self._model_variants, self.undefined)
+            )
             if self.is_default:
                 self.scope.cache["joint"] = self._joint
         return self._joint
@@ -77,11 +77,14 @@ class Reading:
 
     def side(self, side: Side, subject: Node | None = None) -> Node:
         """The meaning of one side. A distribution on its own, as N(m, v), is the density of `subject`."""
-        if side.expr is not None:
-            return symbolic.from_sympy(side.expr, self._sympy_name)
-        if subject is not None and (found := laws.whole_law(self, sx.items_of(side.syntax))):
-            return found.density(found.x or subject)
-        return self.sum(side.syntax)
+        try:
+            if side.expr is not None:
+                return symbolic.from_sympy(side.expr, self._sympy_name)
+            if subject is not None and (found := laws.whole_law(self, sx.items_of(side.syntax))):
+                return found.density(found.x or subject)
+            return self.sum(side.syntax)
+        except RecursionError:
+            raise ReadError("the formula nests too deeply") from None
 
     def _sympy_name(self, name: str, subscripts: tuple[Node, ...]) -> Node:
         if "#" in name:
@@ -110,6 +113,8 @@ class Reading:
         if factor.data == "integral":
             return calculus.integral(self, factor)
         first, *postfix = factor.children
+        if postfix and sx.is_token(postfix[0], "SUBSCRIPT"):
+            return calculus.between_limits(self, self._primary(first), postfix)
         own = sx.lone_factor(factor)
         if own and own.squared:
             return self.lone(own)
@@ -120,9 +125,15 @@ class Reading:
         for mark, following in zip(postfix, [*postfix[1:], None], strict=False):
             if sx.is_token(mark, "TRANSPOSE") or self.is_transpose(mark):
                 raise ReadError("it holds matrix algebra, which is not read", sx.position_of(mark))
+            if sx.is_token(mark, "SUBSCRIPT"):
+                raise ReadError("a subscript stands where none is read", mark.position)
             if sx.is_token(mark, "BANG") and sx.is_token(following, "BANG"):
                 raise ReadError("a double factorial is not read", mark.position)
-            node = symbolic.factorial(node) if sx.is_token(mark, "BANG") else node ** self._primary(mark.children[1])
+            node = (
+                symbolic.factorial(node)
+                if sx.is_token(mark, "BANG")
+                else node ** self._primary(mark.children[1])
+            )
         return node
 
     def is_transpose(self, mark: Any) -> bool:
@@ -139,7 +150,9 @@ class Reading:
         if sx.is_token(part, "INFINITY"):
             return tree.INFINITY
         if sx.is_token(part, "DOTS") or sx.is_token(part, "WORDS"):
-            reason = "dots stand for missing terms" if part.type == "DOTS" else "words stand in place of a formula"
+            reason = (
+                "dots stand for missing terms" if part.type == "DOTS" else "words stand in place of a formula"
+            )
             raise ReadError(reason, part.position)
         if part.data == "group":
             opening, *inside, _ = part.children
@@ -147,11 +160,17 @@ class Reading:
                 raise ReadError("a list or a condition in brackets is not a number", inside[1].position)
             return tree.call("abs", self.sum(inside[0])) if opening.value == "|" else self.sum(inside[0])
         if part.data == "infix":
-            kind, first, second = part.children[2].value, self.sum(part.children[1]), self.sum(part.children[3])
+            kind, first, second = (
+                part.children[2].value,
+                self.sum(part.children[1]),
+                self.sum(part.children[3]),
+            )
         else:
             kind, first, second = part.children[0].type.lower(), *map(self._primary, part.children[1:])
         if kind == "root":
-            return second ** (tree.number(1 / first.value) if first.op == "number" and first.value else ONE / first)
+            return second ** (
+                tree.number(1 / first.value) if first.op == "number" and first.value else ONE / first
+            )
         return first / second if kind == "fraction" else symbolic.binomial(first, second)
 
     def lone(self, own: Lone, position: int | None = None) -> Node:
@@ -161,11 +180,17 @@ class Reading:
         defined = any(place.key(squared) in scope.definitions for squared in (False, True))
         if not place.subscripts and not defined and name.key not in self.bound:
             if name.key in scope.matrices or name.stem == "partial" or ":" in name.label:
-                raise ReadError(f"{shown(name.key)} is a vector, a matrix or an operator, which is not read", position)
+                raise ReadError(
+                    f"{shown(name.key)} is a vector, a matrix or an operator, which is not read", position
+                )
             if self.is_vector(place.stem) and place.stem not in scope.random:
-                raise ReadError(f"{shown(name.key)} is a vector in the model, and has no subscript here", position)
+                raise ReadError(
+                    f"{shown(name.key)} is a vector in the model, and has no subscript here", position
+                )
             if name.upright and len(name.stem) > 1 and name.key not in scope.declared | scope.random.keys():
-                raise ReadError(f"the word {name.key!r} stands in place of a formula, and has no definition", position)
+                raise ReadError(
+                    f"the word {name.key!r} stands in place of a formula, and has no definition", position
+                )
         return self.lookup(place.stem, tuple(self.sum(parse(part)) for part in place.subscripts), own.squared)
 
     def is_vector(self, stem: str) -> str | None:
@@ -174,7 +199,9 @@ class Reading:
 
     def lookup(self, stem: str, subscripts: tuple[Node, ...] = (), squared: bool = False) -> Node:
         scope = self.scope
-        root, square = (vector_key(own, len(subscripts)) if subscripts else own for own in (stem, f"{stem}^2"))
+        root, square = (
+            vector_key(own, len(subscripts)) if subscripts else own for own in (stem, f"{stem}^2")
+        )
         if root in self.bound:
             value = tree.variable(root)
         elif self.square_is_the_variable(root, square):
@@ -186,16 +213,18 @@ class Reading:
 
     def square_is_the_variable(self, root: str, square: str) -> bool:
         scope = self.scope
-        if square in scope.definitions or square in scope.random or (self.given and square in scope.values):
+        if square in scope.definitions or square in scope.random:
             return True
         taken = root in scope.definitions or root in scope.random or root in scope.real
-        return square in scope.squares and not taken and not (self.given and root in scope.values)
+        return square in scope.squares and not taken
 
     def _value(self, key: str, subscripts: tuple[Node, ...]) -> Node:
         scope, stem = self.scope, tree.stem_of(key)
         itself = tree.element(stem, *subscripts) if subscripts else tree.variable(key)
-        definition = (scope.values.get(key) if self.given else None) or scope.definitions.get(key)
-        if key in self.undefined or (not definition and (key in scope.random or key in scope.real | scope.declared)):
+        definition = scope.definitions.get(key)
+        if key in self.undefined or (
+            not definition and (key in scope.random or key in scope.real | scope.declared)
+        ):
             return itself
         if definition:
             letters = dict(zip(map(tree.variable, definition.letters), subscripts, strict=True))

@@ -10,7 +10,6 @@ if TYPE_CHECKING:
     from bayesteps.latex.reading import Reading
 
 
-
 def letters_of(reading: "Reading", key: str) -> tuple[str, ...]:
     """The subscripts that a vector is usually written with."""
     rank = key.count(",") + 1

@@ -1,7 +1,7 @@
 """What a document, or a derivation, has said about its names. It holds syntax; `reading` gives it meaning."""
 
 import re
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
@@ -17,7 +17,9 @@ from bayesteps.latex.syntax import Lone
 from bayesteps.latex.tokens import Name, Token
 from bayesteps.latex.tree import vector_key
 
-SPREADS = re.compile(r"(sigma|tau|omega|[sS])(hat|bar|tilde|prime)*(\^\*)?")  # names whose squares are variances
+SPREADS = re.compile(
+    r"(sigma|tau|omega|[sS])(hat|bar|tilde|prime)*(\^\*)?"
+)  # names whose squares are variances
 DATA_LETTERS = ("y", "x", "Y", "X", "z", "Z")
 _CONVENTION = re.compile(r"\s*\\?([A-Za-z-]+)\s*:\s*(\w+)\s*")
 _DOTS = ("TIMES", "STOP")
@@ -53,12 +55,15 @@ class ModelLine:
     relation: str  # ~, = or ∝
     law: Side
     display: Display
+    letter: str = "p"  # the h of h(θ) ∝ ...
 
 
 @dataclass(eq=False)
 class Scope:
     definitions: dict[str, Definition] = field(default_factory=dict)
     values: dict[str, Definition] = field(default_factory=dict)  # n = 10: true of one example only
+    totals: list[tuple[Side, Side]] = field(default_factory=list)  # Σx_i = 0, assumed
+    example_totals: list[tuple[Side, Side]] = field(default_factory=list)  # Σy_i = 217, of one example only
     lines: list[ModelLine] = field(default_factory=list)
     random: dict[str, ModelLine] = field(default_factory=dict)
     assumptions: list[Statement | Range] = field(default_factory=list)
@@ -69,6 +74,7 @@ class Scope:
     squares: set[str] = field(default_factory=set)  # such as sigma^2, taken as one positive variable
     bare: set[str] = field(default_factory=set)  # names seen with no bracket after them
     barred: set[str] = field(default_factory=set)  # y, if ȳ is seen
+    integrated: set[str] = field(default_factory=set)  # names seen in the differential of an integral
     unsquared: set[str] = field(default_factory=set)  # names seen other than as their squares
     matrices: set[str] = field(default_factory=set)
     vectors: dict[str, tuple[str, ...]] = field(default_factory=dict)  # with the subscripts first used
@@ -89,7 +95,7 @@ class Scope:
         names = [t.value for t in tokens if t.type == "NAME"]
         indexed = [own.key in self.indices or own.key in bound for own in names]
         worded = len(names) > 2 and len(names) == len(tokens) and not all(indexed)
-        if worded or any(own.upright and len(own.stem) > 1 for own in names) and not any(indexed):
+        if worded or (any(own.upright and len(own.stem) > 1 for own in names) and not any(indexed)):
             return label
         if not tokens:
             return Place(stem)
@@ -100,7 +106,10 @@ class Scope:
             return Place(stem, parts)
         if len(tokens) == 1 and re.fullmatch(r"\d\d", name.label) and vector_key(stem, 2) in self.vectors:
             parts = [[tokens[0]._replace(value=digit)] for digit in name.label]
-        counted = all(t.type in ("NUMBER", "SIGN", "SEP") or (t.type == "NAME" and t.value.key in self.sizes) for t in tokens)
+        counted = all(
+            t.type in ("NUMBER", "SIGN", "SEP") or (t.type == "NAME" and t.value.key in self.sizes)
+            for t in tokens
+        )
         known = vector_key(stem, len(parts)) in self.vectors or (len(parts) == 1 and stem in self.barred)
         if counted and known and (name.label != "0" or self.from_zero):
             return Place(stem, parts)
@@ -137,13 +146,19 @@ class Scope:
         """Note how a display uses its names. This comes before anything in it is read."""
         before = self._extent_of_knowledge()
         for own in display.ranges:
-            if own.first == 1 and own.last and own.letter in (*INDEX_LETTERS, "t", "l", "m", "g", "h", "r", "s"):
+            if (
+                own.first == 1
+                and own.last
+                and own.letter in (*INDEX_LETTERS, "t", "l", "m", "g", "h", "r", "s")
+            ):
                 self.indices.add(own.letter)
                 self._ranges.setdefault(own.letter, own.last)
                 self.sizes.update(t.value.key for t in own.last.tokens if t.type == "NAME")
         for statement in display.statements:
             after = [r for r in display.ranges if r.name.position > statement.sides[-1].position]
-            ranges = {r.letter: r.last for r in [*display.ranges, *reversed(after)] if r.last and r.first == 1}
+            ranges = {
+                r.letter: r.last for r in [*display.ranges, *reversed(after)] if r.last and r.first == 1
+            }
             for side in statement.sides:
                 if side.expr is not None:
                     self._survey_sympy(side.expr)
@@ -155,13 +170,28 @@ class Scope:
             self.cache.clear()
 
     def _extent_of_knowledge(self) -> list[int]:
-        known = (self.squares, self.vectors, self.indices, self.matrices, self._ranges, self._limits)
+        known = (
+            self.squares,
+            self.vectors,
+            self.indices,
+            self.matrices,
+            self.declared,
+            self._ranges,
+            self._limits,
+        )
         return [*map(len, known), self.from_zero]
 
     def _survey_sympy(self, expr: sp.Expr) -> None:
         for own in expr.atoms(sp.Indexed):
-            self.vectors.setdefault(vector_key(own.base.name.replace("^2", ""), own.rank), tuple(map(str, own.indices)))
-        self.squares.update(own.name for own in expr.atoms(sp.Symbol) if own.name.endswith("^2"))
+            self.vectors.setdefault(
+                vector_key(own.base.name.replace("^2", ""), own.rank), tuple(map(str, own.indices))
+            )
+        symbols = expr.atoms(sp.Symbol)
+        self.squares.update(own.name for own in symbols if own.name.endswith("^2"))
+        self.declared.update(own.name for own in symbols if own.name in ("e", "pi"))
+        self.real.update(
+            own.name for own in symbols if own.name == "n" and own.is_real and not own.is_integer
+        )
 
     def _survey_tokens(self, tokens: Sequence[Token], ranges: dict[str, Side]) -> None:
         for token, following in zip(tokens, [*tokens[1:], None], strict=False):
@@ -198,17 +228,34 @@ class Scope:
                 self._survey_sum(item, items[at + 1 :])
             elif found := sx.differentials(item):
                 self._note_squares(found.variables)
+                self._note_variables(found.variables)
+            elif sx.is_tree(item, "integral") and (own := sx.lone_factor(item.children[-1])):
+                self.integrated.add(own.name.key)
             elif (own := sx.lone_factor(item)) and own.squared and own.name.stem in ("s", "S"):
                 self._note_squares([own])
-            elif (name := sx.name_of(item)) and (group := sx.group_of(items[at + 1] if items[at + 1 :] else None)):
+            elif (name := sx.name_of(item)) and (
+                group := sx.group_of(items[at + 1] if items[at + 1 :] else None)
+            ):
                 family = family_spelt(name.stem)
-                if family and group.separators:
+                if name.stem in ("L", "ell", "l", "p") and not group.postfix:
+                    self._note_variables(map(sx.lone, group.parts))
+                if family and (group.separators or len(name.stem) > 1):
                     self._survey_law(family, group)
-                elif name.stem in ("p", "f", "pi") and not group.postfix and (group.separators or name.stem == "p"):
+                elif (
+                    name.stem in ("p", "f", "pi")
+                    and not group.postfix
+                    and (group.separators or name.stem == "p")
+                ):
                     self._note_squares([sx.lone(part) for part in group.parts])
 
+    def _note_variables(self, found: Iterable[Lone | None]) -> None:
+        self.declared.update(own.name.key for own in found if own and own.name.key in ("e", "pi"))
+
     def _survey_law(self, family: Family, group: sx.Group) -> None:
-        if group.separators[0] in "|;":
+        self._note_variables(
+            map(sx.lone, group.parts) if "p" in family.parameters or family.name == "Beta" else ()
+        )
+        if group.separators[:1] in (["|"], [";"]):
             self._note_squares([sx.lone(group.parts[0])])
         if list(family.parameters)[-1] in ("variance", "scale2") and family not in self.variants:
             inside = map(sx.lone_factor, group.parts[-1].find_data("factor"))

@@ -21,7 +21,9 @@ INEQUALITIES = frozenset("<>≤≥≠∈")
 _OPERATORS = ("SIGN", "TIMES", "SLASH")
 _SPACING = ("GAP", "TILDE", "COLUMN", "ROW")
 _CONDITIONAL = re.compile(r"\b(if|when|at|given|provided)\W*$", re.IGNORECASE)
-_LEAD_IN = re.compile(r"\b(and|where|with|for|all|if|when|so|thus|hence|therefore|then|since|or|let)\W*$|:$", re.I)
+_LEAD_IN = re.compile(
+    r"\b(and|where|with|for|all|if|when|so|thus|hence|therefore|then|since|or|let)\W*$|:$", re.I
+)
 
 
 @dataclass(eq=False)
@@ -97,7 +99,9 @@ def read_display(text: str, start: int = 0, macros: Mapping[str, Macro] | None =
             if token.type == "RELATION" and depth <= 0:
                 relations.append(token)
                 sides.append([])
-            elif token.type not in _SPACING and not (token.type == "TIMES" and _ends_with(sides[-1], "TIMES")):
+            elif token.type not in _SPACING and not (
+                token.type == "TIMES" and _ends_with(sides[-1], "TIMES")
+            ):
                 sides[-1].append(token)
         while _ends_with(sides[-1], "STOP", "SEP"):
             sides[-1].pop()
@@ -126,8 +130,14 @@ def _with_tildes(tokens: list[Token]) -> list[Token]:
     for place in range(1, len(tokens) - 2):
         before, tilde, name, bracket = tokens[place - 1 : place + 3]
         if tilde.type == "TILDE" and before.type in ("NAME", "CLOSE") and bracket.type == "OPEN":
-            row = takewhile(lambda token: token.type not in ("ROW", "GAP"), reversed(result[max(place - 40, 0) : place]))
-            if name.type == "NAME" and family_spelt(name.value.stem) and all(t.type != "RELATION" for t in row):
+            row = takewhile(
+                lambda token: token.type not in ("ROW", "GAP"), reversed(result[max(place - 40, 0) : place])
+            )
+            if (
+                name.type == "NAME"
+                and family_spelt(name.value.stem)
+                and all(t.type != "RELATION" for t in row)
+            ):
                 result[place] = Token("RELATION", "~", tilde.position)
     return result
 
@@ -176,7 +186,9 @@ def _parts(tokens: list[Token]) -> Iterator[tuple[list[Token], bool, bool]]:
         yield part, follows, conditional
 
 
-def _cut(token: Token, marked: list[tuple[Token, int]], place: int, part: list[Token], complete: bool) -> int | None:
+def _cut(
+    token: Token, marked: list[tuple[Token, int]], place: int, part: list[Token], complete: bool
+) -> int | None:
     """If a statement ends at this token, the place at which the next one starts."""
     if token.type in ("ARROW", "BREAK"):
         return place
@@ -184,7 +196,10 @@ def _cut(token: Token, marked: list[tuple[Token, int]], place: int, part: list[T
         return place if token.value != "|" and (complete or not part) else None
     if token.type not in ("WORDS", "GAP", "COLUMN", "ROW"):
         return None
-    end = next((k for k in range(place, len(marked)) if marked[k][0].type == "ROW" and marked[k][1] <= 0), len(marked))
+    end = next(
+        (k for k in range(place, len(marked)) if marked[k][0].type == "ROW" and marked[k][1] <= 0),
+        len(marked),
+    )
     row = [own for own, _ in marked[place:end]]
     ahead = [own for own in row if own.type not in _SPACING]
     relates = any(own.type == "RELATION" and depth <= 0 for own, depth in marked[place:end])
@@ -211,7 +226,9 @@ def _cut(token: Token, marked: list[tuple[Token, int]], place: int, part: list[T
 def _is_remark(tokens: list[Token]) -> bool:
     """Words, or a label in brackets, set off at the end of a row."""
     kinds = [token.type for token in tokens if token.type not in ("STOP", "SEP")]
-    worded = [t.type == "WORDS" or (t.type == "NAME" and t.value.upright and len(t.value.stem) > 2) for t in tokens]
+    worded = [
+        t.type == "WORDS" or (t.type == "NAME" and t.value.upright and len(t.value.stem) > 2) for t in tokens
+    ]
     if kinds[:1] == ["OPEN"] and kinds[-1] == "CLOSE":
         return worded[1] or kinds[1:-1] in (["NUMBER"], ["NAME", "NUMBER"])
     return worded[0] and "OPEN" not in kinds

@@ -12,7 +12,10 @@ from bayesteps.latex import tree
 from bayesteps.latex.errors import ReadError
 from bayesteps.latex.tree import Bound, Node
 
-FUNCTIONS = {name: getattr(sp, name) for name in "exp log gamma sin cos tan sinh cosh tanh erf".split()}
+FUNCTIONS = {
+    name: getattr(sp, name)
+    for name in ["exp", "log", "gamma", "sin", "cos", "tan", "sinh", "cosh", "tanh", "erf"]
+}
 FUNCTIONS |= {"abs": sp.Abs, "arctan": sp.atan}
 _CALLS = {function: name for name, function in FUNCTIONS.items()}
 _BINDERS = {"sum": sp.Sum, "product": sp.Product, "integral": sp.Integral}
@@ -80,14 +83,20 @@ class Symbols:
                         exact_power(sp.S(2), term.as_coeff_Mul()[0] if term.has(sp.log) else 1)
                 return FUNCTIONS[node.value](argument)
         inside = self.inside(node)
-        body, x, limits = inside(node.args[0]), inside.symbol(node.value), [self(arg) for arg in node.args[1:]]
+        body, x, limits = (
+            inside(node.args[0]),
+            inside.symbol(node.value),
+            [self(arg) for arg in node.args[1:]],
+        )
         if node.op != "derivative":
             return _BINDERS[node.op](body, (x, *limits))
         return sp.Derivative(body, x) if limits == [x] else sp.Subs(sp.Derivative(body, x), x, limits[0])
 
 
 def factorial(node: Node) -> Node:
-    return Node("where", Bound(NONNEGATIVE, assumed=False, whole=True), tree.call("gamma", node + tree.ONE), node)
+    return Node(
+        "where", Bound(NONNEGATIVE, assumed=False, whole=True), tree.call("gamma", node + tree.ONE), node
+    )
 
 
 def binomial(n: Node, k: Node) -> Node:
@@ -110,7 +119,12 @@ def from_sympy(expr: sp.Expr, resolve: Callable[[str, tuple[Node, ...]], Node] =
 
     if expr.is_Rational or expr.is_Float:
         return tree.number(Fraction(str(expr)))
-    constants = {sp.pi: tree.PI, sp.oo: tree.INFINITY, -sp.oo: -tree.INFINITY, sp.E: tree.call("exp", tree.ONE)}
+    constants = {
+        sp.pi: tree.PI,
+        sp.oo: tree.INFINITY,
+        -sp.oo: -tree.INFINITY,
+        sp.E: tree.call("exp", tree.ONE),
+    }
     if expr in constants:
         return constants[expr]
     match expr:
@@ -119,9 +133,13 @@ def from_sympy(expr: sp.Expr, resolve: Callable[[str, tuple[Node, ...]], Node] =
         case sp.Symbol() if expr.is_commutative:
             return resolve(f"{expr.name}#{expr.dummy_index}" if expr.is_Dummy else expr.name, ())
         case sp.Add() | sp.Mul() | sp.Pow() if not expr.is_Matrix:
-            return Node("add" if expr.is_Add else "mul" if expr.is_Mul else "power", None, *map(convert, expr.args))
+            return Node(
+                "add" if expr.is_Add else "mul" if expr.is_Mul else "power", None, *map(convert, expr.args)
+            )
         case sp.factorial() | sp.binomial() | sp.beta():
-            return {"factorial": factorial, "binomial": binomial, "beta": beta}[type(expr).__name__](*map(convert, expr.args))  # type: ignore[operator, no-any-return]
+            return {"factorial": factorial, "binomial": binomial, "beta": beta}[type(expr).__name__](
+                *map(convert, expr.args)
+            )  # type: ignore[operator, no-any-return]
         case sp.Function() if expr.func in _CALLS and len(expr.args) == 1:
             return tree.call(_CALLS[expr.func], convert(expr.args[0]))
         case sp.UnevaluatedExpr():

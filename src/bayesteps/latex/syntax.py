@@ -22,7 +22,13 @@ def tokens_in(part: Any) -> Iterator[Token]:
         part = waiting.pop()
         if isinstance(part, Token):
             yield part
-            waiting += part.value.subscript if part.type == "NAME" else part.value if part.type == "SUBSCRIPT" else ()
+            waiting += (
+                part.value.subscript
+                if part.type == "NAME"
+                else part.value
+                if part.type == "SUBSCRIPT"
+                else ()
+            )
         elif part is not None:
             waiting += reversed(part.children)
 
@@ -87,7 +93,11 @@ def lone_factor(factor: Any) -> Lone | None:
         return Lone(first.value, squared)
     group = group_of(factor)
     inner = lone(group.parts[0]) if group and len(group.parts) == 1 and group.bracket != "|" else None
-    return inner._replace(squared=inner.squared or squared) if inner and not (inner.squared and squared) else None
+    return (
+        inner._replace(squared=inner.squared or squared)
+        if inner and not (inner.squared and squared)
+        else None
+    )
 
 
 def lone(part: Syntax) -> Lone | None:
@@ -127,7 +137,13 @@ def differentials(factor: Any) -> Differentials | None:
     if not top or not is_d(top[0]) or not bottom or len(bottom) % 2 or not all(map(is_d, bottom[::2])):
         return None
     marks = top[0].children[1:]
-    order = number_in(content(marks[0])) if len(marks) == 1 and is_tree(marks[0], "power") else None if marks else "1"
+    order = (
+        number_in(content(marks[0]))
+        if len(marks) == 1 and is_tree(marks[0], "power")
+        else None
+        if marks
+        else "1"
+    )
     below = bottom[1::2]
     if order in ("2", "3", "4") and len(below) == 1 and is_tree(below[0], "factor"):
         first, *raised = below[0].children

@@ -62,11 +62,15 @@ class Term:
         if found := sx.differentials(item):
             if not found.top:
                 return Unit("derivative", [item])
-            return Unit("value", [item], lambda: reading.marked(calculus.quotient(reading, found), item.children[1:]))
+            return Unit(
+                "value", [item], lambda: reading.marked(calculus.quotient(reading, found), item.children[1:])
+            )
         if items[at + 1 :] and (called := calls.application(reading, items, at)):
             return Unit(called[0], items[at : at + 2], called[1])
         group = sx.group_of(item)
-        return Unit("bracket" if group and group.bracket != "|" else "value", [item], lambda: reading.factor(item))
+        return Unit(
+            "bracket" if group and group.bracket != "|" else "value", [item], lambda: reading.factor(item)
+        )
 
     def node(self) -> Node:
         return self._product(0, len(self.units))
@@ -82,19 +86,35 @@ class Term:
                 factors.append(node ** tree.number(-1))
                 continue
             previous = self.units[at - 1].items[-1] if factors else None
-            if _starts_with_number(unit.items[0]) and _starts_with_number(previous) and len(previous.children) == 1:
+            if (
+                _starts_with_number(unit.items[0])
+                and _starts_with_number(previous)
+                and len(previous.children) == 1
+            ):
                 raise ReadError("two numbers stand side by side", sx.position_of(previous))
+            if (
+                _starts_with_number(previous)
+                and len(previous.children) == 1
+                and _is_a_fraction_of_numbers(unit.items[0])
+            ):
+                raise ReadError(
+                    r"this may be a mixed number or a product; write + or \cdot", sx.position_of(previous)
+                )
             node, at = self._operand(at + (unit.kind == "times"), end)
             factors.append(node)
         return tree.product(factors)
 
     def _operand(self, at: int, end: int) -> tuple[Node, int]:
         if at >= end or self.units[at].kind in _OPERATORS:
-            raise ReadError("an operator or a function has nothing after it", sx.position_of(self.units[at - 1].items[0]))
+            raise ReadError(
+                "an operator or a function has nothing after it", sx.position_of(self.units[at - 1].items[0])
+            )
         unit = self.units[at]
         if unit.make:
             return unit.make(), at + 1
-        return {"function": self._function, "big": self._big, "derivative": self._derivative}[unit.kind](at, end)
+        return {"function": self._function, "big": self._big, "derivative": self._derivative}[unit.kind](
+            at, end
+        )
 
     def _choose(self, at: int, advice: str, options: list[Any]) -> Any:
         return self.reading.choose(Site(id(self.units[at].items[0]), advice), options)
@@ -107,12 +127,16 @@ class Term:
             factors.append(node)
             starts.append(after)
         later = [self.units[start] for start in starts[1:-1]]
-        usual = next((k + 1 for k, unit in enumerate(later) if unit.kind in stops or unit.is_exponential), len(factors))
+        usual = next(
+            (k + 1 for k, unit in enumerate(later) if unit.kind in stops or unit.is_exponential), len(factors)
+        )
         count = self._choose(at - 1, advice, [usual, 1, len(factors), *range(1, min(len(factors), 5))])
         return tree.product(factors[:count]), starts[count]
 
     def _denominator(self, at: int, end: int) -> tuple[Node, int]:
-        return self._run(at, end, r"write the fraction with \frac, or bracket its denominator", (*_PREFIXES, "density"))
+        return self._run(
+            at, end, r"write the fraction with \frac, or bracket its denominator", (*_PREFIXES, "density")
+        )
 
     def _function(self, at: int, end: int) -> tuple[Node, int]:
         name, below, above = self.units[at].items[0].children
@@ -124,14 +148,18 @@ class Term:
             marks, at = group.postfix, at + 2
             if len(marks) == 1 and sx.is_tree(marks[0], "power"):  # log(x)^2
                 usually_outside = name.value not in ("log", "ln") or sx.number_in(sx.content(marks[0])) == "2"
-                if name.value == "exp" or self._choose(at - 1, advice, [usually_outside, not usually_outside]):
+                if name.value == "exp" or self._choose(
+                    at - 1, advice, [usually_outside, not usually_outside]
+                ):
                     outside, marks = marks, []
             argument = self.reading.factor(sx.Syntax("factor", [following.items[0].children[0], *marks]))
         else:
             argument, at = self._run(at + 1, end, advice, (*_PREFIXES, "bracket", "density"))
         value = calls.elementary(self.reading, name.value, argument, base)
         if above is not None and not sx.number_in(sx.content(above)):
-            raise ReadError(rf"the power on \{name.value} may mean its inverse; move it after the argument", name.position)
+            raise ReadError(
+                rf"the power on \{name.value} may mean its inverse; move it after the argument", name.position
+            )
         return self.reading.marked(value, [above] * (above is not None) + outside), at
 
     def _derivative(self, at: int, end: int) -> tuple[Node, int]:
@@ -148,7 +176,9 @@ class Term:
     def _big(self, at: int, end: int) -> tuple[Node, int]:
         operator = self.units[at].items[0]
         op, letter = operator.children[0].value, self._index(at, end)
-        repeats = (k for k in range(at + 2, end) if self.units[k].kind == "big" and self._index(k, end) == letter)
+        repeats = (
+            k for k in range(at + 2, end) if self.units[k].kind == "big" and self._index(k, end) == letter
+        )
         limit = next(repeats, end)
         while limit < end and self.units[limit - 1].kind in (*_OPERATORS, "function"):
             limit -= 1
@@ -161,7 +191,9 @@ class Term:
             stop = next((k for k in breaks if self.units[k].kind in _OPERATORS and uses), limit)
         else:
             usual = next((k for k in breaks if self._ends_product(at, k, limit)), limit)
-            stop = self._choose(at, r"bracket the product, or put the other factors before \prod", [usual, limit, *breaks[:4]])
+            stop = self._choose(
+                at, r"bracket the product, or put the other factors before \prod", [usual, limit, *breaks[:4]]
+            )
         with self.reading.binding(letter):
             body = self._product(at + 1, stop) if stop > at + 1 else self._operand(stop, stop)[0]
         self.indices.add(letter)
@@ -170,10 +202,14 @@ class Term:
     def _ends_product(self, start: int, at: int, limit: int) -> bool:
         """A density free of the index ends a product. So does a new symbol, after a · or a closing bracket."""
         unit = self.units[at + (self.units[at].kind == "times" and at + 1 < limit)]
-        inside, after = (set().union(*(own.names for own in part)) for part in (self.units[start:at], self.units[at:limit]))
+        inside, after = (
+            set().union(*(own.names for own in part)) for part in (self.units[start:at], self.units[at:limit])
+        )
         first = sx.group_of(self.units[start + 1].items[0])
         closed = at == start + 2 and first is not None and bool(first.bracket) and not first.postfix
-        return unit.kind == "density" or ((closed or self.units[at].kind == "times") and bool(after - inside - {"e", "pi"}))
+        return unit.kind == "density" or (
+            (closed or self.units[at].kind == "times") and bool(after - inside - {"e", "pi"})
+        )
 
     def _index(self, at: int, end: int) -> str:
         """The index of a sum. A bare sum runs over the subscript that nothing else binds."""
@@ -181,17 +217,29 @@ class Term:
         if below is not None:
             shape = [(t.type, t.value if t.type == "RELATION" else None) for t in below.value[:2]]
             if shape not in ([("NAME", None)], [("NAME", None), ("RELATION", "=")]):
-                raise ReadError(f"the range of this {sign.value} is not read; write it as i=1 to n", sign.position)
+                raise ReadError(
+                    f"the range of this {sign.value} is not read; write it as i=1 to n", sign.position
+                )
             return str(below.value[0].value.key)
         inner = next((k for k in range(at + 1, end) if self.units[k].kind != "big"), end)
         until = next((k for k in range(inner, end) if self.units[k].kind == "big"), end)
-        names = [t.value for unit in self.units[inner:until] for item in unit.items for t in sx.tokens_in(item) if t.type == "NAME"]
+        names = [
+            t.value
+            for unit in self.units[inner:until]
+            for item in unit.items
+            for t in sx.tokens_in(item)
+            if t.type == "NAME"
+        ]
         letters = [letter for name in names for letter in self.reading.scope.locate(name).letters if letter]
         taken = {self._index(k, end) for k in range(at + 1, inner) if self.units[k].items[0].children[1]}
-        letters = [own for own in dict.fromkeys(letters) if own in self.reading.scope.indices and own not in taken]
+        letters = [
+            own for own in dict.fromkeys(letters) if own in self.reading.scope.indices and own not in taken
+        ]
         free = [own for own in letters if own not in self.reading.bound] or letters
         if len(free) != inner - at - len(taken):
-            raise ReadError(f"it is not clear what this {sign.value} runs over; give its index", sign.position)
+            raise ReadError(
+                f"it is not clear what this {sign.value} runs over; give its index", sign.position
+            )
         return free[-1]
 
     def _limits(self, operator: Any, letter: str, body: Node) -> tuple[Node, Node]:
@@ -216,3 +264,9 @@ class Term:
 
 def _starts_with_number(item: Any) -> bool:
     return sx.is_tree(item, "factor") and sx.is_token(item.children[0], "NUMBER")
+
+
+def _is_a_fraction_of_numbers(item: Any) -> bool:
+    command = item.children[0] if sx.is_tree(item, "factor") and len(item.children) == 1 else None
+    is_fraction = sx.is_tree(command, "command") and command.children[0].type == "FRACTION"
+    return is_fraction and all(sx.number_in(sx.content(part)) for part in command.children[1:])

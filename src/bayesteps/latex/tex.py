@@ -13,7 +13,8 @@ MAX_EXPANSIONS = 5_000
 MAX_NESTING = 40
 
 _PIECE = re.compile(
-    rf"\\[a-zA-Z]+|\\.|\s+|[{SUPERSCRIPTS}]+|[{SUBSCRIPTS}]+|\.\.\.|:=|=:|<=|>=|.[{''.join(COMBINING)}]?", re.DOTALL
+    rf"\\[a-zA-Z]+|\\.|\s+|[{SUPERSCRIPTS}]+|[{SUBSCRIPTS}]+|\.\.\.|:=|=:|<=|>=|.[{''.join(COMBINING)}]?",
+    re.DOTALL,
 )
 _PAIRS = {"...": r"\ldots", ":=": "=", "=:": "=", "<=": r"\le", ">=": r"\ge"}
 
@@ -131,10 +132,14 @@ def expand(source: list[Piece], macros: Mapping[str, Macro]) -> list[Piece]:
             stream.push(body)
             size += len(body)
             if expansions > MAX_EXPANSIONS or size > 5 * MAX_CHARACTERS:
-                raise ReadError(f"the macro {piece.text} passes the limit on expansion; is it recursive?", piece.position)
+                raise ReadError(
+                    f"the macro {piece.text} passes the limit on expansion; is it recursive?", piece.position
+                )
         expansions += 1
     if len(result) > MAX_CHARACTERS:
-        raise ReadError(f"with its macros expanded, the formula passes {MAX_CHARACTERS:,} characters", source[0].position)
+        raise ReadError(
+            f"with its macros expanded, the formula passes {MAX_CHARACTERS:,} characters", source[0].position
+        )
     return result
 
 

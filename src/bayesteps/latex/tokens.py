@@ -37,8 +37,14 @@ _SIMPLE = {
     **dict.fromkeys(["*", r"\cdot", r"\times", r"\ast"], ("TIMES", "*")),
     **dict.fromkeys(["/", r"\div"], ("SLASH", "/")),
     **{mark: ("SEP", mark) for mark in ",;"},
-    **{"(": ("OPEN", "("), "[": ("OPEN", "["), r"\lbrack": ("OPEN", "["), r"\lvert": ("OPEN", "|")},
-    **{")": ("CLOSE", "("), "]": ("CLOSE", "["), r"\rbrack": ("CLOSE", "["), r"\rvert": ("CLOSE", "|")},
+    "(": ("OPEN", "("),
+    "[": ("OPEN", "["),
+    r"\lbrack": ("OPEN", "["),
+    r"\lvert": ("OPEN", "|"),
+    ")": ("CLOSE", "("),
+    "]": ("CLOSE", "["),
+    r"\rbrack": ("CLOSE", "["),
+    r"\rvert": ("CLOSE", "|"),
     **dict.fromkeys([r"\{", r"\lbrace"], ("OPEN", "{")),
     **dict.fromkeys([r"\}", r"\rbrace"], ("CLOSE", "{")),
     **dict.fromkeys(["|", r"\vert"], ("BAR", "|")),
@@ -46,14 +52,40 @@ _SIMPLE = {
     **dict.fromkeys(abc.DOTS, ("DOTS", "…")),
     **dict.fromkeys(abc.ARROWS, ("ARROW", "⇒")),
     **{text: ("RELATION", relation) for text, relation in abc.RELATIONS.items()},
-    **{r"\mid": ("SEP", "|"), "!": ("BANG", "!"), "&": ("COLUMN", "&"), r"\infty": ("INFINITY", "∞")},
-    **{r"\sum": ("BIG", "sum"), r"\prod": ("BIG", "product"), r"\int": ("INTEGRAL", "∫")},
-    **{r"\choose": ("INFIX", "binomial"), r"\over": ("INFIX", "fraction"), ".": ("STOP", "."), ":": ("STOP", ":")},
+    r"\mid": ("SEP", "|"),
+    "!": ("BANG", "!"),
+    "&": ("COLUMN", "&"),
+    r"\infty": ("INFINITY", "∞"),
+    r"\sum": ("BIG", "sum"),
+    r"\prod": ("BIG", "product"),
+    r"\int": ("INTEGRAL", "∫"),
+    r"\choose": ("INFIX", "binomial"),
+    r"\over": ("INFIX", "fraction"),
+    ".": ("STOP", "."),
+    ":": ("STOP", ":"),
 }
 _TWO_ARGUMENTS = dict.fromkeys(abc.commands("frac dfrac tfrac cfrac nicefrac sfrac"), "FRACTION")
 _TWO_ARGUMENTS |= dict.fromkeys(abc.commands("binom dbinom tbinom"), "BINOMIAL")
 _LAYOUTS = re.compile(r"(aligned|alignedat|split|gathered|multlined|array|eqnarray|equation|align|gather)\*?")
-_LINKING_WORDS = frozenset("and where with for if when at so thus hence therefore then since because or".split())
+_LINKING_WORDS = frozenset(
+    [
+        "and",
+        "where",
+        "with",
+        "for",
+        "if",
+        "when",
+        "at",
+        "so",
+        "thus",
+        "hence",
+        "therefore",
+        "then",
+        "since",
+        "because",
+        "or",
+    ]
+)
 _TRANSPOSES = frozenset([r"\top", r"\intercal"])
 _ITERATION = re.compile(r"\((\w|[ts][+-]1)\)")
 
@@ -61,13 +93,17 @@ _ITERATION = re.compile(r"\((\w|[ts][+-]1)\)")
 def _text(source: list[Piece]) -> str:
     """The letters and marks in a subscript or a word, without fonts and spacing."""
     silent = abc.UPRIGHT | abc.TEXT | abc.IGNORED | {"{", "}"}
-    return "".join("." if p.text in (r"\cdot", r"\bullet", r"\times") else p.text for p in source if p.text not in silent)
+    return "".join(
+        "." if p.text in (r"\cdot", r"\bullet", r"\times") else p.text for p in source if p.text not in silent
+    )
 
 
 def tokenize(source: list[Piece], depth: int = 0) -> list[Token]:
     """Tokens for a formula. What cannot be read becomes an ERROR token, so that the rest still can be."""
     if depth > MAX_NESTING:
-        raise ReadError(f"it nests deeper than the limit of {MAX_NESTING} levels", source[0].position if source else None)
+        raise ReadError(
+            f"it nests deeper than the limit of {MAX_NESTING} levels", source[0].position if source else None
+        )
     return _Tokenizer(source, depth).run()
 
 
@@ -128,15 +164,18 @@ class _Tokenizer:
         kinds = [token.type for token in tokens]
         if kinds == ["NAME"] and not tokens[0].value.label:
             self.scripts(tokens[0].value)
-        elif kinds in ([], ["RELATION"], ["SEP"], ["SIGN"], ["TIMES"], ["BAR"], ["FUNCTION"]) or "RELATION" in kinds:
-            self.tokens += tokens
-        elif kinds[0] == "BIG" and kinds[-1] in ("BIG", "SUBSCRIPT"):
+        elif (
+            kinds in ([], ["RELATION"], ["SEP"], ["SIGN"], ["TIMES"], ["BAR"], ["FUNCTION"])
+            or "RELATION" in kinds
+        ) or (kinds[0] == "BIG" and kinds[-1] in ("BIG", "SUBSCRIPT")):
             self.tokens += tokens
         else:
             self.braced(tokens)
 
     def number(self, first: str) -> None:
-        digits = first + "".join(takewhile(lambda text: text.isdecimal() or text == ".", _first(self.stream, MAX_DIGITS + 1)))
+        digits = first + "".join(
+            takewhile(lambda text: text.isdecimal() or text == ".", _first(self.stream, MAX_DIGITS + 1))
+        )
         digits = re.match(r"\d*\.\d+|\d+", digits)[0]  # type: ignore[index]
         for _ in digits[1:]:
             self.stream.next()
@@ -146,8 +185,12 @@ class _Tokenizer:
 
     def letters(self, first: str) -> None:
         """A run of letters is a product, unless it spells something."""
-        run = first + "".join(takewhile(lambda text: text.isascii() and text.isalpha(), _first(self.stream, 40)))
-        after = [text for text in _first(self.stream, len(run) + 2)[len(run) - 1 :] if text not in (" ", r"\left")]
+        run = first + "".join(
+            takewhile(lambda text: text.isascii() and text.isalpha(), _first(self.stream, 40))
+        )
+        after = [
+            text for text in _first(self.stream, len(run) + 2)[len(run) - 1 :] if text not in (" ", r"\left")
+        ]
         called = after[:1] in (["("], ["["]) and len(run) > 1
         function = next((f for f in sorted(abc.FUNCTIONS, key=len, reverse=True) if run.startswith(f)), None)
         if called and (family_spelt(run) or run in abc.OPERATORS_NOT_READ) and run not in abc.FUNCTIONS:
@@ -156,7 +199,7 @@ class _Tokenizer:
             word = function
         elif any(run.endswith(f) and len(run) == len(f) + 1 for f in abc.FUNCTIONS):
             word = first
-        elif run.isupper() and (len(run) > 2 or run == first * 2) or len(run) > 3 and run[-2] != "d":
+        elif (run.isupper() and (len(run) > 2 or run == first * 2)) or (len(run) > 3 and run[-2] != "d"):
             word = run
         else:
             word = first
@@ -190,7 +233,9 @@ class _Tokenizer:
         if name and raised in ("*", r"\ast", r"\star", r"\prime"):
             name, above = replace(name, stem=name.stem + ("prime" if raised == r"\prime" else "^*")), None
         elif name and _ITERATION.fullmatch(raised):
-            raise ReadError(f"the superscript {raised} may be a power or a label; use a subscript, or drop the brackets")
+            raise ReadError(
+                f"the superscript {raised} may be a power or a label; use a subscript, or drop the brackets"
+            )
         self.at = start
         subscript = () if below is None else tuple(self.subscript(below))
         if name and below is not None:
@@ -217,10 +262,16 @@ class _Tokenizer:
         if not braces:
             first = value[0]
             if first.text.isdecimal() and next(self.stream.upcoming(), "").isdecimal():
-                raise ReadError(f"only one digit follows {mark.text} without braces; write {mark.text}{{...}}")
+                raise ReadError(
+                    f"only one digit follows {mark.text} without braces; write {mark.text}{{...}}"
+                )
             takes_one = abc.UPRIGHT | abc.TEXT | abc.BOLD | set(abc.ACCENTS) | {r"\sqrt"}
             for _ in range(2 if first.text in _TWO_ARGUMENTS else first.text in takes_one):
-                value += [Piece("{", first.position), *self.stream.argument(first), Piece("}", first.position)]
+                value += [
+                    Piece("{", first.position),
+                    *self.stream.argument(first),
+                    Piece("}", first.position),
+                ]
         return value
 
     def command(self, piece: Piece) -> None:
@@ -248,7 +299,9 @@ class _Tokenizer:
         elif text in _TWO_ARGUMENTS:
             self.emit(_TWO_ARGUMENTS[text], text)
             for _ in range(2):
-                self.braced(self.inner(self.script(piece) if stream.peek()[:1] == "\\" else stream.argument(piece)))
+                self.braced(
+                    self.inner(self.script(piece) if stream.peek()[:1] == "\\" else stream.argument(piece))
+                )
         elif text == r"\sqrt":
             degree = stream.optional(piece)
             self.emit("ROOT", text)
@@ -303,7 +356,12 @@ class _Tokenizer:
             return
         if piece.text == r"\mathbb" and words != "E":
             self.emit("SET", words)
-        elif len(joined) > 1 and re.fullmatch(r"[A-Za-z -]+", joined) and family_spelt(joined) and joined not in abc.FUNCTIONS:
+        elif (
+            len(joined) > 1
+            and re.fullmatch(r"[A-Za-z -]+", joined)
+            and family_spelt(joined)
+            and joined not in abc.FUNCTIONS
+        ):
             self.scripts(Name("".join(filter(str.isalpha, joined)), upright=True))
         elif words.isascii() and words.rstrip(".").isalpha() and words.lower() not in _LINKING_WORDS:
             calligraphic = piece.text in (r"\mathcal", r"\mathscr") and not family_spelt(words)

@@ -57,7 +57,9 @@ class Node:
         if op in BINDERS:
             inside[0] -= {value}
         #: The free variables, and the keys of the vectors.
-        self.names: frozenset[str] = frozenset([value] if op in ("variable", "element") else []).union(*inside)
+        self.names: frozenset[str] = frozenset([value] if op in ("variable", "element") else []).union(
+            *inside
+        )
 
     def __hash__(self) -> int:
         return self._hash

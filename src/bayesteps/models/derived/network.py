@@ -76,7 +76,7 @@ class Network:
         self._letters: dict[Node, str] = {}  # by the last value
         self._subscripts: dict[str, tuple[str, ...]] = {}
         letters = {factor: self._plates(factor) for factor in joint.factors}
-        densities = {own: self._lettered(joint._normalised(own), letters[own]) for own in joint.factors}
+        densities = {own: self._lettered(joint.normalised(own), letters[own]) for own in joint.factors}
         targets = [self._lettered(x, letters[own]) for own in joint.factors for x in own.targets]
         everywhere = {letter: letter for letter in self._letters.values()}
 

@@ -2,10 +2,10 @@
 
 import sympy as sp
 
-from bayesteps.algebra.printing import _Printer
+from bayesteps.algebra.printing import Printer
 
 
-class _Plain(_Printer):
+class _Plain(Printer):
     """Writes y - μ and not -μ + y, and puts a sum after its coefficient and not over it."""
 
     def _as_ordered_terms(self, expr: sp.Expr, order: str | None = None) -> list[sp.Expr]:

@@ -1,0 +1,75 @@
+"""Putting particular numbers into a claim: a value for a name, or for the mean or the total of a sample."""
+
+from collections.abc import Iterable
+from fractions import Fraction
+from typing import NamedTuple
+
+from bayesteps.algebra.atoms import Undecided
+from bayesteps.latex import calculus, sample, tree
+from bayesteps.latex.errors import ReadError
+from bayesteps.latex.reading import Reading
+from bayesteps.latex.statements import Side
+from bayesteps.latex.symbolic import Symbols
+from bayesteps.latex.tree import Node
+
+
+class Mean(NamedTuple):
+    """That a vector of `size` elements has the mean `value`, or the total `value`."""
+
+    key: str
+    size: Node
+    value: Fraction
+    is_total: bool
+
+
+def mean_in(reading: Reading, left: Side, right: Side) -> Mean | None:
+    """What ``Σ y_i = 20`` or ``ȳ = 0`` says; None for any other equation."""
+    try:
+        node, value = tree.bare(reading.side(left)), Symbols({})(reading.side(right))
+    except (ReadError, Undecided):
+        return None
+    total = node.args[0] if node.op == "mul" and node.args[0].op == "sum" else node
+    if total.op != "sum" or not value.is_Rational or node not in (total, total / total.args[2]):
+        return None
+    term, first, size = total.args
+    if (
+        term.op != "element"
+        or term.args != (tree.variable(total.value),)
+        or first != tree.ONE
+        or size.op != "variable"
+    ):
+        return None
+    return Mean(term.value, size, Fraction(value.p, value.q), node == total)
+
+
+def centred(reading: Reading, node: Node, means: Iterable[Mean]) -> Node:
+    """The formula with each y_i replaced by y_i - ȳ + (the stated mean): every such sample, and no other."""
+    for mean in means:
+        target = tree.number(mean.value) / mean.size if mean.is_total else tree.number(mean.value)
+        own = sample.over(reading, mean.key, 0, sample.generic(reading, mean.key)) / mean.size
+        node = _shifted(node, mean.key, target - own)
+    return node
+
+
+def _shifted(node: Node, key: str, shift: Node) -> Node:
+    if key not in node.names:
+        return node
+    return (
+        node + shift
+        if node.op == "element" and node.value == key
+        else node.with_args(lambda arg: _shifted(arg, key, shift))
+    )
+
+
+def given_values(reading: Reading) -> dict[Node, Node]:
+    """The names that the document sets to a number, as substitutions."""
+    values = {}
+    for key, definition in reading.scope.values.items():
+        if "[" not in key:
+            name, value = (
+                reading.lookup(key.removesuffix("^2"), squared=key.endswith("^2")),
+                reading.side(definition.value),
+            )
+            base, power = (calculus.as_power(name) if name.op != "named" else None) or (name, tree.ONE)
+            values[base] = value if power == tree.ONE else value ** tree.number(1 / power.value)
+    return values
