@@ -130,10 +130,14 @@ def _chance(parts: Sequence[tuple[sp.Expr, list[sp.Symbol]]], x: Variable, netwo
     """The chance that a variable of two values is 1, whatever its kernel. Log odds cannot overflow."""
     against = sp.S.Zero
     for body, axes in parts:
-        ratio = sp.log(body.xreplace({x.symbol: sp.S.Zero}) / body.xreplace({x.symbol: sp.S.One}))
-        term = sp.expand_log(ratio, force=True).replace(sp.log, _log)
+        term = logarithm(body.xreplace({x.symbol: sp.S.Zero}) / body.xreplace({x.symbol: sp.S.One}))
         against += sp.Sum(term, *((a, 1, network.extents[a]) for a in reversed(axes))) if axes else term
     return 1 / (1 + sp.exp(against, evaluate=False))
+
+
+def logarithm(density: sp.Expr) -> sp.Expr:
+    """The log of a product of positive factors, as a sum."""
+    return sp.expand_log(sp.log(density), force=True).replace(sp.log, _log)
 
 
 def _log(value: sp.Expr) -> sp.Expr:

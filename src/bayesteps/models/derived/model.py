@@ -129,6 +129,8 @@ class Model:
     ) -> Draws:
         r"""Run the Gibbs sampler. A sweep draws each unknown from its full conditional, in the lines' order.
 
+        Scalars that are jointly normal given the rest, as a regression's coefficients are, are drawn at once.
+
         Parameters
         ----------
         data : mapping

@@ -1,6 +1,6 @@
 """The arithmetic of one sweep, recorded once for each choice of unknowns."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
@@ -11,7 +11,9 @@ import sympy as sp
 
 from bayesteps.algebra import families, integrals
 from bayesteps.models.derived import conditionals
+from bayesteps.models.derived.blocks import Block, blocks
 from bayesteps.models.derived.conditionals import DRAWN, Conditional
+from bayesteps.models.derived.elimination import factorised
 from bayesteps.models.derived.network import Bound, Network, Variable
 from bayesteps.models.derived.reduction import summed
 from bayesteps.models.derived.tape import Operation, Slot, Tape
@@ -68,6 +70,12 @@ class Program:
         self.network, self.laws, self.unknowns = network, laws, list(laws)
         self.tape = tape = Tape(network, self.unknowns, summed)
         self.updates = [self._update(own, law) for own, law in laws.items()]
+        #: The updates of one sweep. A block takes the turn of its first member.
+        self.sweep = list(self.updates)
+        for block in blocks(network, laws):
+            turn = next(at for at, own in enumerate(self.sweep) if own.unknown in block.members)
+            later = [own for own in self.sweep[turn:] if own.unknown not in block.members]
+            self.sweep[turn:] = [*self._together(block), *later]
         self.levels = tape.levels | {frozenset(own.axes) for own in laws}
         signs = [
             Bound(
@@ -107,6 +115,16 @@ class Program:
         tape.name(DRAWN, tape(law.family.finish(_VARIATE, *names)))
         result = tape(law.inverse)
         return Update(own, before, method, arguments, variate, tape.cut(), result)
+
+    def _together(self, block: Block) -> Iterator[Update]:
+        """Updates that draw a block if they run in this order. The first does the work that they share."""
+        tape = self.tape
+        for own, (precision, line) in factorised(tape, block):
+            variate = tape.new(frozenset(own.axes), varies=True)
+            result = variate / precision.map(np.sqrt)
+            for p, slope in line.items():
+                result = result - slope * tape(p)
+            yield Update(own, [], "standard_normal", [], variate, tape.cut(), result)
 
     def _check(self, bound: Bound, subject: Variable | None = None) -> Check:
         value = self.tape(bound.value)

@@ -2,9 +2,9 @@
 
 import itertools
 import operator
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from functools import reduce
-from typing import Any
+from typing import Any, NamedTuple
 
 import sympy as sp
 
@@ -12,6 +12,13 @@ from bayesteps.models.derived.tape import Slot, Tape
 
 Terms = dict[sp.Expr, sp.Expr]
 _HIGHEST_POWER = 4
+
+
+class Square(NamedTuple):
+    """weight × (Σ coefficient × p)², with the coefficient of each p in `line`."""
+
+    weight: Slot
+    line: dict[sp.Expr, Slot]
 
 
 def summed(tape: Tape, body: sp.Expr, axis: sp.Symbol) -> Slot:
@@ -61,28 +68,37 @@ def separated(
     return terms
 
 
-def _ratio(top: Any, bottom: Any) -> Any:
+def ratio(top: Any, bottom: Any) -> Any:
     return top / (bottom + (bottom == 0))  # an empty group, or a column of zeros, has nothing to fit
 
 
 def _squares(tape: Tape, weight: Slot, line: Terms, axis: sp.Symbol) -> Slot:
-    """Σ w (z₁p₁ + z₂p₂ + ... + r)², by completing the square in each unknown p in turn.
+    squares = []
+    for size, slopes in completed(tape, Square(weight, columns(tape, line)), axis):
+        centred = reduce(operator.add, (slope * tape(p) for p, slope in slopes.items()))
+        squares.append(size * (centred * centred))
+    return reduce(operator.add, squares)
+
+
+def columns(tape: Tape, line: Terms) -> dict[sp.Expr, Slot]:
+    """A line's coefficients in the order for `completed`: an intercept first, so that it centres the rest."""
+    return {p: tape(line[p]) for p in sorted(line, key=lambda p: (p == 1, not line[p].is_number))}
+
+
+def completed(tape: Tape, square: Square, axis: sp.Symbol) -> Iterator[Square]:
+    """Σ w (z₁p₁ + z₂p₂ + ... + r)² as a few squares, by completing the square in each unknown p in turn.
 
     For Σ(y - μ)² this gives n(μ - ȳ)² + Σ(y - ȳ)². No term is negative, so no digits cancel.
     """
-    order = sorted(line, key=lambda p: (p == 1, not line[p].is_number))
-    columns = {p: tape(line[p]) for p in order}
-    squares = []
-    for p in order:
-        z = columns.pop(p)
-        weighted = weight * z
-        size, centred = (weighted * z).total(axis), tape(p)
-        for other, rest in columns.items():
+    left = dict(square.line)
+    for p in square.line:
+        z = left.pop(p)
+        weighted = square.weight * z
+        size, line = (weighted * z).total(axis), {p: tape.one}
+        for other, rest in left.items():
             slopes = []
             for _ in range(2):  # the second fit takes up the rounding of the first
-                slopes.append(tape.apply(_ratio, (weighted * rest).total(axis), size))
+                slopes.append(tape.apply(ratio, (weighted * rest).total(axis), size))
                 rest = rest - slopes[-1] * z
-            columns[other] = rest
-            centred = centred + (slopes[0] + slopes[1]) * tape(other)
-        squares.append(size * (centred * centred))
-    return reduce(operator.add, squares)
+            left[other], line[other] = rest, slopes[0] + slopes[1]
+        yield Square(size, line)

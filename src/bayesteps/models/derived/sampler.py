@@ -50,7 +50,7 @@ class Sampler:
             raise ValueError(f"{empty[0]} has no elements, because the data are empty")
         self._places = [tape.slots[own].register for own in program.unknowns]
         self._plan = [
-            (own, at, self.shapes[own.unknown]) for own, at in zip(program.updates, self._places, strict=True)
+            (own, tape.slots[own.unknown].register, self.shapes[own.unknown]) for own in program.sweep
         ]
         self._require((own for own in program.checks if not own.value.varies), self.lone)
         self._require((own for own in program.needs if not own.value.varies), self.lone)
@@ -133,7 +133,7 @@ class Sampler:
         ]
 
     def _step(self, state: State, noise: Sequence[Any]) -> State:
-        lanes = state[0].shape[len(self._plan[0][2]) :]
+        lanes = state[0].shape[len(self.program.unknowns[0].axes[:1]) :]
         registers, numbers = self.many if lanes else self.lone, iter(noise)
         for at, value in zip(self._places, state, strict=False):
             registers[at] = value
@@ -163,7 +163,7 @@ class Sampler:
 
     def run(self, start: State, draws: int, burn_in: int) -> dict[str, Any]:
         width = max(max(self.layout.shape(level), default=1) for level in {frozenset(), *self.program.levels})
-        steady = all(own.is_steady for own in self.program.updates)
+        steady = all(own.is_steady for own in self.program.sweep)
         sweep = gibbs.Sweep(self._step, self._noise, steady, max(width, 1))
         kept = gibbs.run(sweep, start, draws, burn_in, self._require_possible)
         pairs = zip(self.program.unknowns, kept, strict=True)
