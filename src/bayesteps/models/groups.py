@@ -20,7 +20,7 @@ class GroupSummary(NamedTuple):
     within: float
 
 
-def _index_of(data: Any) -> Any:
+def index_of(data: Any) -> Any:
     """The index of a pandas Series; None for anything else."""
     index = getattr(data, "index", None)
     return index if hasattr(index, "equals") else None
@@ -30,7 +30,7 @@ def _require_paired(**columns: Any) -> None:
     (first, one), (second, other) = columns.items()
     if len(one) != len(other):
         raise ValueError(f"{first} has {len(one):,} values but {second} has {len(other):,}")
-    indexes = _index_of(one), _index_of(other)
+    indexes = index_of(one), index_of(other)
     if all(index is not None for index in indexes) and not indexes[0].equals(indexes[1]):
         raise ValueError(
             f"{first} and {second} have different indexes, so their rows may not match: align them"
@@ -44,7 +44,7 @@ def _require_sequence(name: str, labels: Any) -> None:
         raise ValueError(f"{name} must be one-dimensional, but its shape is {labels.shape}: pass one column")
 
 
-def _distinct(name: str, labels: Any) -> list[Hashable]:
+def distinct_labels(name: str, labels: Any) -> list[Hashable]:
     """The labels as plain Python values, refused if two of them would read as one."""
     plain = [label.item() if isinstance(label, np.number | np.str_ | np.bool_) else label for label in labels]
     texts = [str(label).strip() for label in plain]
@@ -64,7 +64,7 @@ def read_estimates(
     y, errors = column("estimates", estimates), column("se", se)
     _require_paired(estimates=estimates, se=se)
     name = "labels"
-    if labels is None and (labels := _index_of(estimates)) is not None:
+    if labels is None and (labels := index_of(estimates)) is not None:
         name = "the index of estimates"
     labels = range(len(y)) if labels is None else labels
     _require_sequence(name, labels)
@@ -77,7 +77,7 @@ def read_estimates(
     if len(bad := kept[errors[kept] <= 0]):
         raise ValueError(f"se must be positive, but se[{bad[0]}] is {errors[bad[0]]:g}")
     every = list(labels)
-    return y[kept].astype(float), errors[kept].astype(float), _distinct(name, [every[j] for j in kept])
+    return y[kept].astype(float), errors[kept].astype(float), distinct_labels(name, [every[j] for j in kept])
 
 
 def summarise_groups(y: ArrayLike, groups: ArrayLike) -> GroupSummary:
@@ -112,4 +112,4 @@ def summarise_groups(y: ArrayLike, groups: ArrayLike) -> GroupSummary:
         require_finite("y", y)
         raise ValueError("the squares of y's spread are beyond the range of a float: change its units")
     origin = float(shifts[sizes.argmax()]) if len(sizes) else 0.0
-    return GroupSummary(_distinct("groups", labels), sizes, origin, shifts - origin + means, within)
+    return GroupSummary(distinct_labels("groups", labels), sizes, origin, shifts - origin + means, within)

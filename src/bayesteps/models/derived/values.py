@@ -8,7 +8,7 @@ import sympy as sp
 
 from bayesteps.models.derived.layout import Layout, Level
 from bayesteps.models.derived.network import RANGES, Network, Variable, plain_name
-from bayesteps.models.groups import _distinct, _index_of
+from bayesteps.models.groups import distinct_labels, index_of
 from bayesteps.sampling.inputs import Floats, column, count, number, require_finite
 
 
@@ -115,7 +115,7 @@ class _Ranges:
             raise ValueError(f"the labels of {name} differ from those of the other data: align them")
 
     def vector(self, name: str, data: Any, axis: sp.Symbol) -> Floats:
-        labels = _index_of(data)
+        labels = index_of(data)
         if isinstance(data, Mapping):
             labels, data = list(data), list(data.values())
         values = _floats(name, data)
@@ -189,4 +189,4 @@ def _shrink(layout: Layout, level: Level, axis: sp.Symbol, kept: Any) -> None:
 def labels_of(own: Variable, layout: Layout) -> Any:
     """The labels of an unknown's elements, if the data had any."""
     labels = layout.labels.get(own.axes[0]) if len(own.axes) == 1 else None
-    return None if labels is None else _distinct(f"the labels of {own.name}", labels)
+    return None if labels is None else distinct_labels(f"the labels of {own.name}", labels)
