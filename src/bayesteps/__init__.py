@@ -11,7 +11,7 @@ _NAMES = {
     "algebra.squares": ["complete_square"],
     "checking.claims": ["check"],
     "checking.derivation": ["Derivation", "StepError"],
-    "checking.documents": ["check_file", "check_text"],
+    "checking.documents.whole": ["check_file", "check_text"],
     "checking.verdict": ["Verdict"],
     "latex.errors": ["ReadError"],
     "models.conjugate": ["ConjugateNormal"],

@@ -6,8 +6,8 @@ import sys
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from bayesteps.checking.report import Report, printable, tally
-from bayesteps.checking.sources import SUFFIXES
+from bayesteps.checking.documents.report import Report, printable, tally
+from bayesteps.checking.documents.sources import SUFFIXES
 
 BAD_USAGE = 2
 _EXIT_STATUSES = "exit status: 0 all proved or defined, 1 something refuted, 2 bad usage or file, 3 otherwise"
@@ -90,7 +90,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
 
 
 def _check(options: argparse.Namespace) -> int:
-    from bayesteps.checking.workers import Job, check_files
+    from bayesteps.checking.documents.workers import Job, check_files
 
     jobs = [Job(path, tuple(options.assume), tuple(options.wrt)) for path in _paths(options.files)]
     many = len(jobs) > 1

@@ -5,7 +5,7 @@ import pytest
 import bayesteps as bs
 
 POISSON = (
-    r"$$ y_i \sim \mathrm{Poisson}(\lambda), \quad i = 1, \ldots, n, \qquad \lambda \sim \mathrm{Gamma}(a, b) $$"
+    r"$$ y_i \sim \mathrm{Poisson}(\lambda), \quad i = 1, \ldots, n, \qquad \lambda \sim Gamma(a, b) $$"
     + "\n"
 )
 BINOMIAL = r"Let $y | \theta \sim Bin(n, \theta)$ and $\theta \sim Beta(1, 1)$. "
@@ -85,7 +85,8 @@ def displays(*lines):
         (
             POISSON
             + displays(
-                r"p(y, \lambda) = \prod_i p(y_i | \lambda) \cdot \frac{b^a}{\Gamma(a)} \lambda^{a-1} e^{-b\lambda}"
+                r"p(y, \lambda) = \prod_i p(y_i | \lambda) \cdot \frac{b^a}{\Gamma(a)}"
+                r" \lambda^{a-1} e^{-b\lambda}"
             ),
             "DDP",
         ),
@@ -159,7 +160,7 @@ def displays(*lines):
             "DPR",
         ),
         (displays(r"\frac{n}{\hat t} - S = 0", r"\hat t = \frac{n}{S}"), "DP"),
-        (displays(r"a/b = \bar x", r"a/b^2 = s^2", r"b = \bar x/s^2"), "??D"),
+        (displays(r"a/b = \bar x", r"a/b^2 = s^2", r"b = \bar x/s^2"), "???"),
         (displays(r"\frac{d}{dt}(n \log t - t S) = 0", r"\frac{n}{t} = S", r"\hat t = \frac{n}{S}"), "DPP"),
         (displays(r"\frac{d}{dt}(n \log t - t S) = 0 \implies t = \frac{S}{n}"), "DR"),
         (displays(r"2z + 3 &= 7z \\ 3 &= 5z \\ z &= 3/5"), "DPP"),
@@ -270,7 +271,8 @@ def test_a_rate_that_should_be_a_scale_is_named():
 
 
 def test_a_strangers_text_stays_text():
-    text = "$$ \\text{<script>x</script>} = \\href{javascript:x}{1} \x1b[2J $$ $$ a \\text{ <img src=x> y} = a $$"
+    text = "$$ \\text{<script>x</script>} = \\href{javascript:x}{1} \x1b[2J $$"
+    text += " $$ a \\text{ <img src=x> y} = a $$"
     report = bs.check_text(text, name="<b>.md")
     assert "\x1b" not in report.text()
     assert "<" not in report._repr_markdown_()

@@ -1,4 +1,4 @@
-"""True steps are changed at random, and each verdict is held against plain arithmetic that shares no code with it."""
+"""True steps are changed at random, and each verdict is held against independent arithmetic."""
 
 import math
 import random

@@ -127,7 +127,7 @@ class Algebra(Normaliser):
         return integrals.integrate(self, body.xreplace({x: u}), u, domain)
 
     def isolated(self, expr: sp.Expr, x: sp.Expr) -> tuple[sp.Expr, sp.Symbol]:
-        """A normal form with x as a plain symbol, even if x is one element of a vector that is summed over."""
+        """A normal form with x as a plain symbol, even if x is one element of a vector in a sum."""
         if not isinstance(x, sp.Indexed):
             return expr, x
         u = sp.Dummy("u", real=True)

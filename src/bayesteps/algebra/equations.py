@@ -6,7 +6,7 @@ import sympy as sp
 
 from bayesteps.algebra.atoms import Log, Power, Root, free, replace
 from bayesteps.algebra.engine import Algebra
-from bayesteps.algebra.polynomials import atoms_of, collect, factor, is_zero
+from bayesteps.algebra.polynomials import atoms_of, collect, factor
 from bayesteps.algebra.signs import NONNEGATIVE, POSITIVE
 
 _NESTING = 4
@@ -41,10 +41,10 @@ def solve(algebra: Algebra, zero: sp.Expr, x: sp.Symbol, nesting: int = _NESTING
         return value
     if isinstance(term, Log) and algebra.facts.of(term.args[0]) <= NONNEGATIVE:
         return solve(algebra, term.args[0] - Power(sp.E, value), x, nesting - 1)
-    if algebra.facts.of(term) == POSITIVE and not is_zero(value) and 1 in algebra.facts.of(value):
-        if all(atom == x or isinstance(atom, Power | Root) for atom in atoms_of(term)):
-            algebra.assume(value, POSITIVE)
-            return solve(algebra, Log(term) - Log(value), x, nesting - 1)
+    is_power = all(atom == x or isinstance(atom, Power | Root) for atom in atoms_of(term))
+    if is_power and algebra.facts.of(term) == POSITIVE and 1 in algebra.facts.of(value):
+        algebra.assume(value, POSITIVE)
+        return solve(algebra, Log(term) - Log(value), x, nesting - 1)
     return None
 
 

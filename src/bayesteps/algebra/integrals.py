@@ -214,9 +214,9 @@ def _exp_or_limit(algebra: "Algebra", slope: sp.Expr, end: sp.Expr) -> sp.Expr:
 def _centres(algebra: "Algebra", kernel: Form, x: sp.Symbol) -> Iterator[sp.Expr]:
     """Points at which to fold the real line: a kink, or the centre of a normal or t kernel."""
     for kink in sorted(algebra.flatten(kernel).atoms(Negative), key=str):
-        if (line := coefficients(kink.args[0], x, 1)) and line[1].is_Rational and line[1] != 0:
-            if x not in free(line[0]):
-                yield -line[0] / line[1]
+        line = coefficients(kink.args[0], x, 1)
+        if line and line[1].is_Rational and line[1] != 0 and x not in free(line[0]):
+            yield -line[0] / line[1]
     below = sp.Mul(*(piece**k for piece, k in factor(kernel.rational)[1].items() if k < 0))
     for family, parameters in candidates(algebra, Form(below, kernel.powers), x):
         if family.support(*parameters) == families.REAL:

@@ -6,8 +6,8 @@ from itertools import pairwise
 
 from bayesteps.checking import entries, solving
 from bayesteps.checking.entries import Text
-from bayesteps.checking.judge import Claim, judge, undecided
-from bayesteps.checking.verdict import Verdict
+from bayesteps.checking.judge import Claim, judge
+from bayesteps.checking.verdict import Verdict, undecided
 from bayesteps.latex.declarations import as_density_claim
 from bayesteps.latex.errors import ReadError
 from bayesteps.latex.scope import Scope
@@ -54,8 +54,8 @@ def check(
         display = entries.display_of(claim)
         assumptions = entries.assumptions_of(scope, assume)
         definitions = [entries.display_of(own) for own in entries.several(where)]
-        for own in (display, *definitions, *assumptions):
-            scope.survey(own)
+        for part in (display, *definitions, *assumptions):
+            scope.survey(part)
         entries.enter(scope, definitions, "where")
         entries.enter(scope, assumptions, "assume")
         entries.check_model(scope)

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable
 from dataclasses import replace
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, TypeAlias
 
 import sympy as sp
 
@@ -12,8 +12,8 @@ from bayesteps.algebra.signs import NEGATIVE, NONNEGATIVE, POSITIVE
 from bayesteps.checking import claims, entries, solving
 from bayesteps.checking.display import Line, is_inert, laid_out
 from bayesteps.checking.entries import Text
-from bayesteps.checking.judge import Case, Claim, judge, undecided
-from bayesteps.checking.verdict import Verdict
+from bayesteps.checking.judge import Case, Claim, judge
+from bayesteps.checking.verdict import Verdict, undecided
 from bayesteps.latex import declarations, premises, tree
 from bayesteps.latex.errors import ReadError
 from bayesteps.latex.reading import Reading
@@ -24,7 +24,7 @@ from bayesteps.latex.symbolic import Symbols
 if TYPE_CHECKING:
     from bayesteps.exercises import Formula
 
-Texts = Text | Iterable[Text]
+Texts: TypeAlias = Text | Iterable[Text]
 _KINDS = {POSITIVE: "positive", NONNEGATIVE: "nonnegative", NEGATIVE: "negative"}
 
 
@@ -43,7 +43,7 @@ class StepError(ValueError):
 
 
 class Derivation:
-    r"""A chain of algebra that remembers its model and definitions. Each call typesets its line in a notebook.
+    r"""A chain of algebra that remembers its model and definitions. In a notebook, each call typesets.
 
     Parameters
     ----------
@@ -118,7 +118,7 @@ class Derivation:
             _, statement, tex = self._read(text, value)
             if statement.relations != ["="]:
                 raise ReadError("a definition is one name, an =, and a formula")
-            found = declarations.as_definition(self.scope, *statement.sides, any_square=True)
+            found = declarations.as_definition(self.scope, statement.sides[0], statement.sides[1], True)
             if found and declarations.is_defined(self.scope, found[0]):
                 verdict = replace(
                     judge(self.scope, Claim(statement.sides[0], "=", statement.sides[1])), claim=tex

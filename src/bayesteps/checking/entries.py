@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from typing import TypeAlias
 
 import sympy as sp
 
@@ -13,7 +14,7 @@ from bayesteps.latex.reading import Reading
 from bayesteps.latex.scope import Scope
 from bayesteps.latex.statements import Display, Side, Statement, listed, read_display
 
-Text = str | sp.Basic
+Text: TypeAlias = str | sp.Basic
 _RELATIONS = {"==": "=", ">": ">", "<": "<", ">=": "≥", "<=": "≤", "!=": "≠"}
 _SIGNS = {"positive": ">", "negative": "<", "nonnegative": "≥", "nonpositive": "≤", "nonzero": "≠"}
 

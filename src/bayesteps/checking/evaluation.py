@@ -94,7 +94,7 @@ class Evaluator:
     def _compiled(self, node: Node, bound: Names) -> Value:
         own = tuple(name for name in dict.fromkeys(bound) if name in node.names)
         if own and bound[-1] in own and node.op not in tree.BINDERS:
-            return getattr(self, f"_{node.op}")(node, bound)  # type: ignore[no-any-return]
+            return getattr(self, f"_{node.op}")(node, bound)
         if (node, own) not in self._made:
             self._made[node, own] = self._remembered(getattr(self, f"_{node.op}")(node, own), own)
         return self._made[node, own]

@@ -11,7 +11,7 @@ from bayesteps.checking import particulars, prover
 from bayesteps.checking.problem import Problem
 from bayesteps.checking.proportion import Dropped, dropped, without_evidence
 from bayesteps.checking.refuter import has_a_point, refute
-from bayesteps.checking.verdict import Verdict
+from bayesteps.checking.verdict import Verdict, undecided
 from bayesteps.latex import premises, tree
 from bayesteps.latex.alphabet import shown
 from bayesteps.latex.declarations import mentions
@@ -37,10 +37,6 @@ class Claim:
     wrt: Sequence[Side] = ()
     local: Sequence[Statement | Range] = ()  # assumptions for this claim alone
     extra: list[premises.Fact] = field(default_factory=list)
-
-
-def undecided(*notes: str) -> Verdict:
-    return Verdict("undecided", notes=list(notes))
 
 
 def decide(problem: Problem) -> Verdict:
@@ -125,7 +121,7 @@ class Case:
             return verdict
         if self.dropped.other and decide(self.problem(self.dropped.other)):
             return undecided(
-                f"it holds in {_names(self.dropped.other)}, but not in {_names(self.wrt)}; say which is meant, with wrt"
+                f"it holds in {_names(self.dropped.other)}, but not in {_names(self.wrt)}; choose with wrt"
             )
         singles = self.wrt if len(self.wrt) > 1 and self.dropped.guessed else []
         if holding := [x for x in singles if decide(self.problem([x])).status != "refuted"]:
@@ -140,7 +136,7 @@ def _names(variables: Sequence[Node | str]) -> str:
 
 
 def judge(scope: Scope, claim: Claim, **options: Any) -> Verdict:
-    """The verdict under the default reading, unless the claim fails there and another usual reading may be meant."""
+    """The verdict under the default reading, unless it fails there and another may be meant."""
     case = Case(scope, claim, **options)
     verdict = case.decide()
     if verdict.status != "refuted":

@@ -32,12 +32,8 @@ def mean_in(reading: Reading, left: Side, right: Side) -> Mean | None:
     if total.op != "sum" or not value.is_Rational or node not in (total, total / total.args[2]):
         return None
     term, first, size = total.args
-    if (
-        term.op != "element"
-        or term.args != (tree.variable(total.value),)
-        or first != tree.ONE
-        or size.op != "variable"
-    ):
+    size, own = tree.bare(size), (tree.variable(total.value),)
+    if term.op != "element" or term.args != own or first != tree.ONE or size.op not in ("variable", "number"):
         return None
     return Mean(term.value, size, Fraction(value.p, value.q), node == total)
 

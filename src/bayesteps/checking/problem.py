@@ -12,7 +12,7 @@ class Problem:
     left: Node
     right: Node
     premises: Premises
-    #: None for =. For ∝, what the ratio must be free of: variables, single elements, or vectors by their keys.
+    #: None for =. For ∝, what the ratio must be free of: variables, elements, or vectors by their keys.
     wrt: list[Node | str] | None = None
     also: list[Node] = field(default_factory=list)  # formulas that must be defined as well
     means: list[Mean] = field(default_factory=list)  # which the samples of a counterexample must have

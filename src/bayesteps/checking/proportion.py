@@ -52,9 +52,9 @@ class Dropped:
 
 def _variable(reading: Reading, own: sx.Lone) -> Variable:
     stem = reading.scope.realised(own.name.key)
-    if not own.squared and any(tree.vector_key(stem, rank) in reading.scope.vectors for rank in (1, 2)):
-        if stem not in reading.scope.bare or reading.is_vector(stem):
-            return reading.is_vector(stem) or stem
+    indexed = any(tree.vector_key(stem, rank) in reading.scope.vectors for rank in (1, 2))
+    if indexed and not own.squared and (stem not in reading.scope.bare or reading.is_vector(stem)):
+        return reading.is_vector(stem) or stem
     node = reading.lone(own)
     if power := calculus.as_power(node):
         return power[0] if power[0].op == "element" else power[0].value
@@ -67,7 +67,7 @@ def _variable(reading: Reading, own: sx.Lone) -> Variable:
 
 
 def dropped(reading: Reading, head: Side, wrt: Sequence[Side], needed: bool) -> Dropped:
-    """As stated; else the variables of the density or function that the chain starts at; else the unknowns."""
+    """As stated; else the variables of the density or function at the chain's head; else the unknowns."""
     found, joint, request = head_side(head), reading.joint, None
     definition = reading.scope.definitions.get(found[0].key) if found else None
     if found and not definition and calls.is_density(*found):

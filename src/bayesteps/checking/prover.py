@@ -7,9 +7,9 @@ import sympy as sp
 from bayesteps.algebra import equations
 from bayesteps.algebra.atoms import Undecided, free
 from bayesteps.algebra.engine import Algebra
-from bayesteps.algebra.polynomials import atoms_of, cancel, is_zero
+from bayesteps.algebra.polynomials import atoms_of, cancel
 from bayesteps.algebra.readable import plain, readable, readable_product
-from bayesteps.algebra.signs import Signs, times
+from bayesteps.algebra.signs import NEGATIVE, POSITIVE, Signs, times
 from bayesteps.checking import wording
 from bayesteps.checking.problem import Problem
 from bayesteps.latex.domain import require_defined
@@ -42,9 +42,9 @@ def _phrase(algebra: Algebra, expr: sp.Expr, signs: Signs, named: dict[str, sp.E
     """A long condition is put in terms of a defined name, if one has the same sign."""
     for name, value in named.items() if len(atoms_of(expr)) > 2 else ():
         flat = algebra.flat(value)
-        if set(atoms_of(expr)) <= set(atoms_of(flat)) and not is_zero(flat):
-            if len(ratio := algebra.facts.of(cancel(flat / expr))) == 1 and 0 not in ratio:
-                return wording.condition(algebra, sp.Symbol(name, real=True), times(signs, ratio))
+        alike = set(atoms_of(expr)) <= set(atoms_of(flat))
+        if alike and (ratio := algebra.facts.of(cancel(flat / expr))) in (POSITIVE, NEGATIVE):
+            return wording.condition(algebra, sp.Symbol(name, real=True), times(signs, ratio))
     return wording.condition(algebra, expr, signs)
 
 

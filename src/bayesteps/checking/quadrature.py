@@ -19,7 +19,7 @@ class Undefined(Exception):
 def integrate(f: Callable[[Any], Any], low: Any, high: Any, maths: Any, offset: float) -> Any:
     """`offset` shifts the grid, so that two calls share no nodes."""
     if low >= high:
-        return 0 if low == high else -integrate(f, high, low, maths, offset)
+        return 0 * f(low) if low == high else -integrate(f, high, low, maths, offset)
     g = _on_the_real_line(f, low, high, maths)
     seen: dict[float, Any] = {}
 

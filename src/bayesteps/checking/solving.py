@@ -5,10 +5,10 @@ from collections.abc import Collection
 from dataclasses import replace
 
 from bayesteps.checking import prover, wording
-from bayesteps.checking.judge import Case, Claim, undecided
+from bayesteps.checking.judge import Case, Claim
 from bayesteps.checking.problem import Problem
 from bayesteps.checking.refuter import refute
-from bayesteps.checking.verdict import Verdict
+from bayesteps.checking.verdict import Verdict, undecided
 from bayesteps.latex import premises, tree
 from bayesteps.latex.alphabet import shown
 from bayesteps.latex.errors import ReadError
@@ -37,7 +37,7 @@ def is_score_equation(scope: Scope, claim: Claim) -> bool:
 def may_be_an_equation(
     scope: Scope, claim: Claim, strictly: bool = False, undefined: Collection[str] = ()
 ) -> str | None:
-    """Why a claim that is no identity may be an equation to solve. With `strictly`, only the clearest reasons."""
+    """Why a claim that is no identity may be an equation to solve; `strictly` takes only clear signs."""
     if claim.relation != "=":
         return None
     if is_score_equation(scope, claim):
@@ -49,7 +49,7 @@ def may_be_an_equation(
     for side, other in ((case.left, case.right), (case.right, case.left))[: 1 if strictly else 2]:
         if side.op == "variable" and side.value not in other.names and side.value not in case.premises.whole:
             name = shown(side.value)
-            return f"it is no identity: {name} is on one side only, so it may define {name} or be an equation to solve"
+            return f"it is no identity, but it may define {name} or be an equation to solve for it"
         unknowns = [name for name in other.names - case.premises.whole if "[" not in name]
         integrates = any(
             own.op == "integral" or (own.op == "sum" and own.args[1] == tree.ZERO) for own in other.walk()
@@ -93,7 +93,7 @@ def equivalence(scope: Scope, before: Claim, claim: Claim, undefined: Collection
         )
     else:
         verdict = undecided(
-            "it is no identity, and the algebra could not show that it is equivalent to the equation before it"
+            "it is no identity, and could not be shown to be equivalent to the equation before it"
         )
     if (solved := prover.solution(problem)) is None:
         return verdict
@@ -113,5 +113,6 @@ def equivalence(scope: Scope, before: Claim, claim: Claim, undefined: Collection
         return verdict
     if verdict:
         return undecided(f"the algebra and the numbers disagree: {found.counterexample}")
-    note = f"that is with {shown(solved[0].name)} = {wording.plain(solved[1])}, which solves the equation before it"
+    value = f"{shown(solved[0].name)} = {wording.plain(solved[1])}"
+    note = f"that is with {value}, which solves the equation before it"
     return Verdict("refuted", counterexample=found.counterexample, notes=[note])

@@ -75,3 +75,15 @@ class Verdict:
         from bayesteps.checking.display import verdict_markdown
 
         return verdict_markdown(self)
+
+
+def undecided(*notes: str) -> Verdict:
+    return Verdict("undecided", notes=list(notes))
+
+
+def defined(note: str) -> Verdict:
+    return Verdict("defined", notes=[note])
+
+
+def unread(reason: object) -> Verdict:
+    return Verdict("unread", notes=[str(reason)])

@@ -4,8 +4,8 @@ import re
 import unicodedata
 
 _GREEK_NAMES = (
-    "alpha beta gamma delta epsilon zeta eta theta iota kappa lambda mu nu xi pi rho sigma tau upsilon phi chi "
-    "psi omega Gamma Delta Theta Lambda Xi Pi Sigma Upsilon Phi Psi Omega"
+    "alpha beta gamma delta epsilon zeta eta theta iota kappa lambda mu nu xi pi rho sigma tau upsilon "
+    "phi chi psi omega Gamma Delta Theta Lambda Xi Pi Sigma Upsilon Phi Psi Omega"
 )
 GREEK = {
     name: unicodedata.lookup(
@@ -80,8 +80,9 @@ SIZES = commands("big Big bigg Bigg bigl Bigl biggl Biggl bigr Bigr biggr Biggr 
 IGNORED = (
     SIZES
     | commands(
-        ", ; : ! > displaystyle textstyle scriptstyle limits nolimits nonumber notag thinspace enspace medspace "
-        "thickspace negthinspace allowbreak checkmark qed qedhere blacksquare square hfill small rm it forall"
+        ", ; : ! > displaystyle textstyle scriptstyle limits nolimits nonumber notag thinspace enspace "
+        "medspace thickspace negthinspace allowbreak checkmark qed qedhere blacksquare square hfill "
+        "small rm it forall"
     )
     | {"\\ ", "\\\n", "✓", "∎", "\u200b", "\ufeff"}
 )

@@ -99,7 +99,8 @@ def quotient(reading: "Reading", found: sx.Differentials) -> Node:
 
 
 def integral(reading: "Reading", syntax: Syntax) -> Node:
-    sign, below, above, integrand, _, differential = syntax.children
+    children: list[Any] = syntax.children
+    sign, below, above, integrand, _, differential = children
     own = sx.lone_factor(differential)
     if own is None:
         raise ReadError("the differential of an integral must be of one name, as in dx", sign.position)

@@ -31,9 +31,9 @@ def application(reading: "Reading", items: list[Any], at: int) -> Application | 
     if name is None or name.key in reading.bound:
         return None
     position = sx.position_of(items[at])
-    if name.stem in OPERATORS_NOT_READ and name.key not in reading.scope.definitions:
-        if name.upright or (group and (group.bracket == "[" or name.key not in reading.scope.bare)):
-            raise ReadError(f"it holds {OPERATORS_NOT_READ[name.stem]}, which is not read", position)
+    applied = name.upright or (group and (group.bracket == "[" or name.key not in reading.scope.bare))
+    if applied and name.stem in OPERATORS_NOT_READ and name.key not in reading.scope.definitions:
+        raise ReadError(f"it holds {OPERATORS_NOT_READ[name.stem]}, which is not read", position)
     if group is None or group.bracket == "|":
         return None
     if not group.bracket and (inner := sx.items_of(group.parts[0])) and len(inner) == 1:  # Γ{\left(a\right)}

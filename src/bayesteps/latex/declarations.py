@@ -32,12 +32,16 @@ def head_side(side: Side) -> tuple[Name, sx.Group] | None:
     return sx.head_of(sx.items_of(side.syntax)) if side.readable else None
 
 
+def is_a_number(side: Side) -> bool:
+    return side.readable and not any(t.type == "NAME" and t.value.key not in ("e", "pi") for t in side.tokens)
+
+
 def mentions(scope: Scope, side: Side) -> set[str]:
     """The keys of the names in a side, with and without a square, whether or not it can be read."""
     if side.expr is not None:
         return {own.name for own in side.expr.atoms(sp.Symbol)}
     found = set()
-    for token in (own for token in side.tokens for own in sx.tokens_in(token) if own.type == "NAME"):
+    for token in (own for part in side.tokens for own in sx.tokens_in(part) if own.type == "NAME"):
         with suppress(ReadError):
             place = scope.locate(token.value)
             found |= {place.key(), place.key(squared=True)}
@@ -242,7 +246,7 @@ def _ancestors(scope: Scope, line: ModelLine) -> Iterator[str]:
 
 
 def assume(scope: Scope, assumption: Statement | Range) -> None:
-    """Enter an assumption. A name that it bounds is a variable, and one that it calls real obeys no convention."""
+    """Enter an assumption. A name that it bounds is a variable; one it calls real obeys no convention."""
     sides = assumption.sides if isinstance(assumption, Statement) else [assumption.name]
     for own in (lone_side(member) for side in sides for member in listed(side)):
         if (own and own.name.key in ("e", "pi") and (lone_side(sides[0]) == own or len(sides) > 2)) or (

@@ -18,6 +18,7 @@ from bayesteps.latex.errors import ReadError
 from bayesteps.latex.laws import Law, Support
 from bayesteps.latex.premises import Fact
 from bayesteps.latex.scope import ModelLine
+from bayesteps.latex.statements import Range, Statement
 from bayesteps.latex.symbolic import Symbols, from_sympy
 from bayesteps.latex.tree import INFINITY, Node
 
@@ -71,11 +72,12 @@ def factors_of(reading: "Reading", line: ModelLine) -> Iterator[Factor]:
             "the density on the right is of another variable than the one on the left", line.law.position
         )
     else:
-        said = [*(own for own in line.display.statements if own.is_assumption), *line.display.ranges]
+        said: list[Statement | Range] = [
+            *(own for own in line.display.statements if own.is_assumption),
+            *line.display.ranges,
+        ]
         ranges = [
-            own
-            for own in said
-            if not isinstance(own, premises.Range) or own.letter not in reading.scope.indices
+            own for own in said if not isinstance(own, Range) or own.letter not in reading.scope.indices
         ]
         facts = [fact for own in ranges for fact in premises.facts_in(reading, own)]
         density = reading.side(line.law)
@@ -117,7 +119,7 @@ def _plates(reading: "Reading", targets: list[Node], density: Node) -> dict[str,
 
 
 def find_supports(reading: "Reading", factor: Factor, others: list[Factor]) -> None:
-    """A density given by a formula lives where the assumptions hold and every factor of the model is defined."""
+    """A density given by a formula lives where the assumptions hold and the whole model is defined."""
     facts = [fact for own in others for fact in own.facts if own.law or own is factor]
     facts += [fact for own in reading.scope.assumptions for fact in premises.facts_in(reading, own)]
     formulas = [own.density for own in others if own.law is None]

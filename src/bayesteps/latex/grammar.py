@@ -54,11 +54,11 @@ def _parser() -> Lark:
 
 
 def parse(tokens: Sequence[Token]) -> Syntax:
-    if error := next((token for token in tokens if token.type == "ERROR"), None):
-        raise ReadError(error.value, error.position)
+    if bad := next((token for token in tokens if token.type == "ERROR"), None):
+        raise ReadError(bad.value, bad.position)
     if not tokens:
         raise ReadError("one side of the relation is empty")
-    parser = _parser().parse_interactive([])  # type: ignore[arg-type]
+    parser = _parser().parse_interactive([])
     for token in [
         *_with_differentials(with_bars(_with_sums(tokens))),
         Token("$END", "", tokens[-1].position),
@@ -67,7 +67,7 @@ def parse(tokens: Sequence[Token]) -> Syntax:
             tree = parser.feed_token(token)  # type: ignore[arg-type]
         except UnexpectedToken as error:
             raise ReadError(_complaint(token, error.expected), token.position) from None
-    return tree  # type: ignore[no-any-return]
+    return tree
 
 
 def _complaint(token: Token, expected: set[str]) -> str:
@@ -169,7 +169,8 @@ def _with_sums(tokens: Sequence[Token]) -> list[Token]:
         if alone and [(own.stem, own.label) for own in first] == [
             (last.stem, str(k + 1)) for k in range(len(first))
         ]:
-            text = rf"{{\sum_{{i=1}}^{{{written(last.subscript)}}} {written([Token('NAME', Name(last.stem), 0)])}_i}}"
+            vector = written([Token("NAME", Name(last.stem), 0)])
+            text = rf"{{\sum_{{i=1}}^{{{written(last.subscript)}}} {vector}_i}}"
             at = tokens[match.start()].position
             result[match.start() : match.end()] = [
                 own._replace(position=at) for own in tokenize(pieces(text))

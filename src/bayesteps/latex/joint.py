@@ -257,7 +257,7 @@ class Joint:
         return list(found)
 
     def _marginal(self, keys: list[str], fixed: frozenset[str]) -> list[Node]:
-        """p(keys), as factors. What nothing here depends on integrates to 1; the rest goes, children first."""
+        """p(keys), as factors. What they do not depend on integrates to 1; the rest goes, children first."""
         factors = self._ancestors(keys)
         pieces = [(self.normalised(factor), factor, set(factor.keys)) for factor in factors]
         for factor in reversed(factors):
@@ -288,7 +288,7 @@ class Joint:
         return bind("sum" if support.whole else "integral", target, body, support.low, support.high)
 
     def _lacks_a_constant(self, factor: Factor) -> bool:
-        """What a ∝ leaves out is constant for a prior or a likelihood; for a conditional prior it may vary."""
+        """What a ∝ leaves out is constant for a prior or a likelihood, but not for a conditional prior."""
         unconditional = (factor.density.names & self.of.keys()) <= set(factor.keys)
         return not factor.exact and (unconditional or all(map(self.is_observed, factor.keys)))
 

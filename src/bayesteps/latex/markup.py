@@ -6,23 +6,27 @@ from dataclasses import dataclass
 
 from bayesteps.latex.tex import Macro
 
-_DISPLAYS = r"(?:equation|align|alignat|flalign|gather|multline|eqnarray|displaymath|dmath|split|aligned|IEEEeqnarray)\*?"
+_DISPLAYS = (
+    r"(?:equation|(?:fl)?align|alignat|aligned|gather|multline|(?:IEEE)?eqnarray|d(?:isplay)?math|split)\*?"
+)
 _MACRO = r"\\(?:(?:new|renew|provide)command|DeclareMathOperator|DeclarePairedDelimiter|def|let)(?![a-zA-Z])"
 _COMMON = rf"""
-    (?P<macro>{_MACRO}) | \\begin\s*\{{(?P<environment>{_DISPLAYS})}} | (?P<include>\\(?:input|include|subfile)\b)
+    (?P<macro>{_MACRO}) | \\begin\s*\{{(?P<environment>{_DISPLAYS})}}
+    | (?P<include>\\(?:input|include|subfile)\b)
     | \\(?:(?:sub)*section|chapter|paragraph)\*?\{{(?P<section>[^}}\n]{{0,200}})
     | (?P<display>\$\$|\\\[) | (?P<inline>\$|\\\() | (?P<command>\\[a-zA-Z]+) | \\.
 """
 _NUMBERED = r"(?P<numbered>^[ *_]{0,4}(?:\\textbf\{)?(?:Problem|Exercise|Question)\s+\d)"
 _TEX = re.compile(
     rf"""(?P<comment>%[^\n]*) | \\begin\{{(?P<verbatim>[vV]erbatim\*?|lstlisting|minted|comment|tikzpicture)}}
-    | (?P<off>\\iffalse\b) | \\verb\*?(?P<mark>[^a-zA-Z\s])[^\n]{{0,500}}?(?P=mark) | (?P<end>\\end\{{document}})
+    | (?P<off>\\iffalse\b) | \\verb\*?(?P<mark>[^a-zA-Z\s])[^\n]{{0,500}}?(?P=mark)
+    | (?P<end>\\end\{{document}})
     | {_NUMBERED} | \\begin\{{(?P<task>problem|exercise|question)}} | {_COMMON}""",
     re.VERBOSE | re.MULTILINE,
 )
 _MARKDOWN = re.compile(
-    rf"""^[ \t>]*(?P<fence>```+|~~~+)(?P<info>[^\n`]*)$ | (?P<ticks>`++)[^\n]{{1,500}}?(?P=ticks) | (?P<html><!--)
-    | ^[ \t]*(?P<comment>%[^\n]*) | ^\#{{1,6}}[ ](?=(?P<heading>[^\n]*)) | {_NUMBERED}
+    rf"""^[ \t>]*(?P<fence>```+|~~~+)(?P<info>[^\n`]*)$ | (?P<ticks>`++)[^\n]{{1,500}}?(?P=ticks)
+    | (?P<html><!--) | ^[ \t]*(?P<comment>%[^\n]*) | ^\#{{1,6}}[ ](?=(?P<heading>[^\n]*)) | {_NUMBERED}
     | (?P<escaped>\\\\[\[(]) | {_COMMON}""",
     re.VERBOSE | re.MULTILINE,
 )
@@ -55,7 +59,7 @@ class Scanner:
         self._found: dict[str, int] = {}
 
     def _find(self, pattern: str) -> int:
-        """The next match from here. It is remembered, so that a thousand unclosed brackets cost one search."""
+        """The next match from here. It is remembered, so that many unclosed brackets cost one search."""
         if self._found.get(pattern, -1) < self.at:
             match = re.compile(pattern, re.MULTILINE).search(self.text, self.at)
             self._found[pattern] = match.start() if match else len(self.text)
@@ -80,8 +84,8 @@ class Scanner:
 
     def _fragments(self, start: int, found: dict[str, str]) -> Iterator[Fragment]:
         if "command" in found and (macro := self.macros.get(found["command"])):  # \be for \begin{equation}
-            if opening := re.fullmatch(rf"\\begin\{{({_DISPLAYS})}}|\\\[", macro.body.strip()):
-                closing = rf"\end{{{opening[1]}}}" if opening[1] else r"\]"
+            if begins := re.fullmatch(rf"\\begin\{{({_DISPLAYS})}}|\\\[", macro.body.strip()):
+                closing = rf"\end{{{begins[1]}}}" if begins[1] else r"\]"
                 ends = [name for name, own in self.macros.items() if own.body.strip() == closing]
                 yield from self._maths(
                     "display", "|".join(re.escape(own) + r"(?![a-zA-Z])" for own in [closing, *ends])
@@ -136,7 +140,7 @@ class Scanner:
             yield from self._cleaned(kind, start, self._skip_to(closing))
 
     def _cleaned(self, kind: str, start: int, body: str) -> Iterator[Fragment]:
-        """The maths with comments, macro definitions and quotation marks blanked, so that offsets still hold."""
+        """The maths with comments, macro definitions and quotation marks blanked, so offsets still hold."""
         for comment in _COMMENT.finditer(body):
             yield from _directives(comment[1] or "", start + comment.start())
         body = _COMMENT.sub(lambda m: " " * len(m[0]) if m[1] else m[0], body)

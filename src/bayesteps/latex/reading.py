@@ -102,7 +102,7 @@ class Reading:
             term = Term(self, part.children)
             node = term.node()
             if loose := (summed & node.names) - set(self.bound):
-                reason = f"the sum over {min(loose)} ends at the + or −, but {min(loose)} is used after it; add brackets"
+                reason = f"a sum ends at a + or −, but {min(loose)} is used after it; add brackets"
                 raise ReadError(reason, sx.position_of(part))
             summed |= term.indices
             terms.append(-node if negative else node)
@@ -198,7 +198,6 @@ class Reading:
         return next((key for rank in (1, 2) if (key := vector_key(stem, rank)) in self.scope.random), None)
 
     def lookup(self, stem: str, subscripts: tuple[Node, ...] = (), squared: bool = False) -> Node:
-        scope = self.scope
         root, square = (
             vector_key(own, len(subscripts)) if subscripts else own for own in (stem, f"{stem}^2")
         )

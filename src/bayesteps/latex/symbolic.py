@@ -23,7 +23,7 @@ Assumptions = Mapping[str, bool]
 
 
 class Symbols:
-    """Turns trees into SymPy. A name is real unless `kinds` says more; the defined names in `keep` stay names."""
+    """Turns trees into SymPy. A name is real unless `kinds` says more; those in `keep` stay names."""
 
     def __init__(self, kinds: Mapping[str, Assumptions], keep: Collection[str] = ()) -> None:
         self.kinds, self.keep = kinds, keep
@@ -139,7 +139,7 @@ def from_sympy(expr: sp.Expr, resolve: Callable[[str, tuple[Node, ...]], Node] =
         case sp.factorial() | sp.binomial() | sp.beta():
             return {"factorial": factorial, "binomial": binomial, "beta": beta}[type(expr).__name__](
                 *map(convert, expr.args)
-            )  # type: ignore[operator, no-any-return]
+            )  # type: ignore[operator]
         case sp.Function() if expr.func in _CALLS and len(expr.args) == 1:
             return tree.call(_CALLS[expr.func], convert(expr.args[0]))
         case sp.UnevaluatedExpr():

@@ -1,13 +1,13 @@
 """Small questions about a parse tree, asked before its names have a meaning."""
 
 from collections.abc import Iterator
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeGuard
 
 from bayesteps.latex.grammar import Syntax
 from bayesteps.latex.tokens import Name, Token
 
 
-def is_token(part: Any, kind: str) -> bool:
+def is_token(part: Any, kind: str) -> TypeGuard[Token]:
     return isinstance(part, Token) and part.type == kind
 
 
@@ -125,13 +125,13 @@ class Differentials(NamedTuple):
 
 def differentials(factor: Any) -> Differentials | None:
     """Read a fraction such as d/dx, ∂²f/∂μ² or ∂²/(∂μ ∂σ²)."""
-    command = factor.children[0] if is_tree(factor, "factor") else None
+    command: Any = factor.children[0] if is_tree(factor, "factor") else None
     if not is_tree(command, "command") or command.children[0].type != "FRACTION":
         return None
     top, bottom = (items_of(part) if (part := content(arg)) else [] for arg in command.children[1:])
 
     def is_d(item: Any) -> bool:
-        first = item.children[0] if is_tree(item, "factor") else None
+        first: Any = item.children[0] if is_tree(item, "factor") else None
         return is_token(first, "NAME") and first.value.key in ("d", "partial")
 
     if not top or not is_d(top[0]) or not bottom or len(bottom) % 2 or not all(map(is_d, bottom[::2])):

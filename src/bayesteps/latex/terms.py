@@ -1,4 +1,4 @@
-"""Reading one term: which brackets are arguments, and how far each slash, logarithm, sum and product reaches."""
+"""Reading one term: how far each slash, logarithm, sum and product reaches."""
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
@@ -27,7 +27,7 @@ class Site(NamedTuple):
 
 @dataclass
 class Unit:
-    """A factor (value, bracket, density), an operator (times, slash) or a prefix (function, big, derivative)."""
+    """A factor (its kind is value, bracket or density), one of the operators, or one of the prefixes."""
 
     kind: str
     items: list[Any]
@@ -39,7 +39,7 @@ class Unit:
 
     @property
     def is_exponential(self) -> bool:
-        first = self.items[0].children[0] if self.kind == "value" else None
+        first: Any = self.items[0].children[0] if self.kind == "value" else None
         return sx.is_token(first, "NAME") and first.value.key == "e"
 
 
@@ -76,7 +76,7 @@ class Term:
         return self._product(0, len(self.units))
 
     def _product(self, at: int, end: int) -> Node:
-        factors = []
+        factors: list[Node] = []
         while at < end:
             unit = self.units[at]
             if unit.kind in _OPERATORS and not factors:
@@ -85,7 +85,7 @@ class Term:
                 node, at = self._denominator(at + 1, end)
                 factors.append(node ** tree.number(-1))
                 continue
-            previous = self.units[at - 1].items[-1] if factors else None
+            previous: Any = self.units[at - 1].items[-1] if factors else None
             if (
                 _starts_with_number(unit.items[0])
                 and _starts_with_number(previous)
@@ -120,8 +120,9 @@ class Term:
         return self.reading.choose(Site(id(self.units[at].items[0]), advice), options)
 
     def _run(self, at: int, end: int, advice: str, stops: tuple[str, ...]) -> tuple[Node, int]:
-        """Factors side by side, up to one of the `stops` or an exponential; any shorter or longer run may be meant."""
-        starts, factors = [at], []
+        """Factors side by side, up to one of the `stops` or an exponential; another run may be meant."""
+        starts = [at]
+        factors: list[Node] = []
         while not factors or (starts[-1] < end and self.units[starts[-1]].kind not in _OPERATORS):
             node, after = self._operand(starts[-1], end)
             factors.append(node)
@@ -200,7 +201,7 @@ class Term:
         return Node(op, letter, body, *self._limits(operator, letter, body)), stop
 
     def _ends_product(self, start: int, at: int, limit: int) -> bool:
-        """A density free of the index ends a product. So does a new symbol, after a · or a closing bracket."""
+        """A density free of the index ends a product. So does a new symbol after a · or a bracket."""
         unit = self.units[at + (self.units[at].kind == "times" and at + 1 < limit)]
         inside, after = (
             set().union(*(own.names for own in part)) for part in (self.units[start:at], self.units[at:limit])
@@ -267,6 +268,6 @@ def _starts_with_number(item: Any) -> bool:
 
 
 def _is_a_fraction_of_numbers(item: Any) -> bool:
-    command = item.children[0] if sx.is_tree(item, "factor") and len(item.children) == 1 else None
+    command: Any = item.children[0] if sx.is_tree(item, "factor") and len(item.children) == 1 else None
     is_fraction = sx.is_tree(command, "command") and command.children[0].type == "FRACTION"
     return is_fraction and all(sx.number_in(sx.content(part)) for part in command.children[1:])

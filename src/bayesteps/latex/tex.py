@@ -51,7 +51,7 @@ def _spelt_out(text: str) -> Iterable[str]:
         return [PASTED[text]]
     if text == "ℝ":
         return [r"\mathbb", "R"]
-    letter, *marks = unicodedata.normalize("NFKD", text)
+    letter, *marks = list(unicodedata.normalize("NFKD", text))
     if marks[:1] == ["⁄"]:  # ½
         return [r"\frac", letter, *marks[1:]]
     if all(mark in COMBINING for mark in marks):

@@ -1,4 +1,4 @@
-"""Tokens as LaTeX again. Only what the tokenizer knows is written, so a stranger's text cannot pass through."""
+"""Tokens as LaTeX again. Only what the tokenizer knows is written, so no other text passes through."""
 
 import re
 from collections.abc import Sequence

@@ -11,8 +11,8 @@ from dataclasses import dataclass
 from multiprocessing.connection import Connection, wait
 from pathlib import Path
 
-from bayesteps.checking.report import Report
-from bayesteps.checking.sources import FileError, from_file
+from bayesteps.checking.documents.report import Report
+from bayesteps.checking.documents.sources import FileError, from_file
 from bayesteps.latex.errors import ReadError
 
 MAX_TIME_OUTS = 3  # in one file; the steps after that are not tried
@@ -31,9 +31,9 @@ class Job:
 
 
 def _serve(connection: Connection) -> None:
-    """A worker: for each job, send the number of every step as it starts, then the report or what stopped it."""
+    """For each job, send the number of every step as it starts, then the report or what stopped it."""
     signal.signal(signal.SIGINT, signal.SIG_IGN)
-    from bayesteps.checking.documents import check_sources
+    from bayesteps.checking.documents.whole import check_sources
 
     with suppress(EOFError, BrokenPipeError):
         while job := connection.recv():
@@ -105,12 +105,12 @@ def check_files(jobs: Sequence[Job], seconds: float) -> Iterator[Report | str]:
 
 
 def _progress(worker: _Worker, seconds: float) -> Report | str | Job | None:
-    """A worker's result, the job to try in its place if it is stuck or dead, or None if it is still at work."""
+    """A worker's result, the job to try next if it is stuck or dead, or None if it is still at work."""
     with suppress(EOFError, ConnectionError):
         while worker.connection.poll():
             message = worker.connection.recv()
             if not isinstance(message, int):
-                return message  # type: ignore[no-any-return]
+                return message
             allowed = max(seconds, _READING_SECONDS) if worker.job.abandons(message) else seconds
             worker.step, worker.deadline = message, time.monotonic() + allowed
         if time.monotonic() < worker.deadline:

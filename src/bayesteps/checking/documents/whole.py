@@ -6,14 +6,15 @@ from itertools import count, takewhile
 from os import PathLike
 from pathlib import Path
 
-from bayesteps.checking import entries, roles, sources
+from bayesteps.checking import entries
+from bayesteps.checking.documents import sources, stretches
+from bayesteps.checking.documents.marking import Marker
+from bayesteps.checking.documents.outline import Link, Passage, outline
+from bayesteps.checking.documents.parts import Part
+from bayesteps.checking.documents.report import Finding, Report
+from bayesteps.checking.documents.sources import Source
 from bayesteps.checking.entries import Text
-from bayesteps.checking.judge import undecided
-from bayesteps.checking.marking import Marker
-from bayesteps.checking.outline import Link, Passage, outline
-from bayesteps.checking.report import Finding, Report
-from bayesteps.checking.sources import Source
-from bayesteps.checking.verdict import Verdict
+from bayesteps.checking.verdict import Verdict, undecided, unread
 from bayesteps.latex.scope import Scope
 from bayesteps.latex.typeset import RELATIONS
 
@@ -23,7 +24,8 @@ def check_file(
 ) -> Report:
     """Check every displayed relation in a .tex, .md, .qmd, .Rmd, .txt or .ipynb file.
 
-    `assume` and `wrt` are as for `check`, and hold throughout. A file that cannot be opened raises `ValueError`.
+    `assume` and `wrt` are as for `check`, and hold throughout. A file that cannot be opened raises
+    `ValueError`.
     """
     try:
         found = sources.from_file(Path(path))
@@ -63,18 +65,18 @@ def check_sources(
         takewhile(lambda own: own.kind == "assume", document.passages)
     )  # it holds in every problem
     context: list[Passage] = []
-    for stretch in roles.split(document.passages):
+    for stretch in stretches.split(document.passages):
         passages = stretch.passages
         comments = list(dict.fromkeys([*preamble, *(own for own in passages if own.kind == "assume")]))
-        part = roles.assign(passages, context if stretch.inherits else [], comments, assume)
+        part = Part(passages, context if stretch.inherits else [], comments, assume)
         context = part.context
         marker = Marker(part, wrt)
-        for at, link in enumerate(marker.shown):
+        for at, link in enumerate(marker.links):
             if abandoned(step := next(steps)) and link.verdict is None:
                 link.verdict = undecided("the time limit for one step was reached")
             starting(step)
             marker.mark(at)
-        report.findings += _findings(name, part, marker.shown)
+        report.findings += _findings(name, part, marker.links)
         used = {link.statement for link in part.links if link.defines or link.verdict is not None}
         inline = [own for own in passages if own.kind == "inline"]
         report.inline_relations += sum(bool(own.error) and own.holds_a_relation for own in inline)
@@ -87,7 +89,7 @@ def check_sources(
     return report
 
 
-def _findings(name: str, part: roles.Part, links: list[Link]) -> list[Finding]:
+def _findings(name: str, part: Part, links: list[Link]) -> list[Finding]:
     found: list[tuple[Passage, int, Verdict]] = []
     for link in links:
         assert link.verdict is not None
@@ -98,12 +100,12 @@ def _findings(name: str, part: roles.Part, links: list[Link]) -> list[Finding]:
     ]
     failed += [
         (passage, f"the assumption is not read: {reason}")
-        for passage, reason in part.unused
+        for passage, reason in part.unused.items()
         if passage in own
     ]
     for passage, reason in failed:
         found.append(
-            (passage, passage.start + len(passage.text) - len(passage.text.lstrip()), roles.unread(reason))
+            (passage, passage.start + len(passage.text) - len(passage.text.lstrip()), unread(reason))
         )
     found.sort(key=lambda item: (item[0].source.cell or 0, item[1]))
     return [

@@ -58,7 +58,8 @@ class Finding:
     def _repr_markdown_(self) -> str:
         where = f"cell {self.cell}, " * bool(self.cell) + f"line {self.line}"
         plain = self.status == "defined" or not self.verdict.message
-        words = f"**{MARKS[self.status]} {where.capitalize()}: {self.status}.** {markdown_text(self.verdict.message)}"
+        heading = f"{MARKS[self.status]} {where.capitalize()}: {self.status}."
+        words = f"**{heading}** {markdown_text(self.verdict.message)}"
         if not self.verdict.claim:
             return f"{words}\n\n> {markdown_text(self.source)}"
         tag = MARKS["proved"] if self.status == "proved" else self.status
@@ -110,7 +111,7 @@ class Report:
         return f"{found}; not checked: {', '.join(unchecked)}"
 
     def text(self, everything: bool = False) -> str:
-        """The report. Unless `everything` is asked for, definitions and steps proved outright are only counted."""
+        """The report. Without `everything`, definitions and steps proved outright are only counted."""
         lines = [str(own) for own in self.findings if everything or own.status not in ("proved", "defined")]
         hedged: dict[str, list[Finding]] = {}
         for own in (own for own in self.findings if own.verdict.conditions and not everything):

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import pairwise
 
-from bayesteps.checking.sources import Source
+from bayesteps.checking.documents.sources import Source
 from bayesteps.checking.verdict import Verdict
 from bayesteps.latex.errors import ReadError
 from bayesteps.latex.markup import Scanner
@@ -65,6 +65,16 @@ class Link:
     head: Side | None
     verdict: Verdict | None = None  # set beforehand for a definition, a model line or an assumption
     defines: str | None = None
+    gives_a_value: bool = False  # as n = 10 does
+
+    @property
+    def line(self) -> int:
+        return self.passage.source.line(self.right.position)
+
+    @property
+    def chain(self) -> str:
+        """What its chain starts from. Later lines that start from the same thing go on with that chain."""
+        return self.head.tex if self.head else ""
 
     @property
     def relation(self) -> str:

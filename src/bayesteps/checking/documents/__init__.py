@@ -1,0 +1,1 @@
+"""Checking a whole document: finding its relations, telling their roles, and reporting on each."""
