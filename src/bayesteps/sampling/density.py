@@ -10,7 +10,7 @@ from scipy import special
 
 from bayesteps.sampling.inputs import Floats, Seed, blocks, count, number
 from bayesteps.sampling.marginals import Marginal
-from bayesteps.sampling.panels import NODES, ORDER, TO_LEGENDRE, WEIGHTS, LogDensity, cover, nodes_of
+from bayesteps.sampling.panels import NODES, ORDER, TO_LEGENDRE, WEIGHTS, LogDensity, cover, divided, nodes_of
 from bayesteps.sampling.roots import solve
 
 # A Legendre series times this is the power series of its integral from -1.
@@ -76,11 +76,9 @@ class Density(Marginal):
         pieces = np.where(self._mass > 1e-13, np.ceil(2 * self._half / widest), 1).clip(1).astype(int)
         if pieces.max() == 1:
             return nodes_of(self._left, self._right).ravel(), (self._heights * WEIGHTS).ravel()
-        half = np.repeat(self._half / pieces, pieces)
-        place = np.arange(len(half)) - np.repeat(np.cumsum(pieces) - pieces, pieces)
-        left = np.repeat(self._left, pieces) + 2 * half * place
-        nodes = nodes_of(left, left + 2 * half)
-        weights = (self.pdf(nodes) * half[:, None] * WEIGHTS).ravel()
+        left, right = divided(self._left, self._right, pieces)
+        nodes = nodes_of(left, right)
+        weights = (self.pdf(nodes) * (right - left)[:, None] * WEIGHTS).ravel()
         return nodes.ravel(), weights / weights.sum()
 
     def _mean(self) -> float:

@@ -4,6 +4,7 @@ from collections.abc import Callable, Sequence
 
 import numpy as np
 from numpy.polynomial import legendre
+from numpy.typing import NDArray
 
 from bayesteps.sampling.inputs import Floats
 
@@ -27,6 +28,16 @@ _EPS = np.finfo(float).eps
 def nodes_of(left: Floats, right: Floats) -> Floats:
     """The nodes of each panel, one row a panel."""
     return ((left + right) / 2)[:, None] + ((right - left) / 2)[:, None] * NODES
+
+
+def divided(left: Floats, right: Floats, pieces: NDArray[np.intp]) -> tuple[Floats, Floats]:
+    """The edges that result from cutting each panel into its number of equal pieces."""
+    ends = pieces.cumsum()
+    place = np.arange(ends[-1]) - (ends - pieces).repeat(pieces)
+    lefts = left.repeat(pieces) + ((right - left) / pieces).repeat(pieces) * place
+    rights = np.empty(len(lefts))
+    rights[:-1], rights[ends - 1] = lefts[1:], right
+    return lefts, rights
 
 
 def _summits(heights: Floats) -> Floats:
@@ -58,7 +69,7 @@ def _first_edges(log_density: LogDensity, landmarks: Sequence[tuple[float, float
 def cover(log_density: LogDensity, landmarks: Sequence[tuple[float, float]]) -> tuple[Floats, Floats, Floats]:
     """Return the panels' left and right edges, in order, and the log density at their nodes.
 
-    A panel is halved until a polynomial fits the density on it. One that holds a local maximum is halved
+    A panel is cut up until a polynomial fits the density on it. One that holds a local maximum is cut
     however low it seems, since a narrow mode may hide between its nodes.
     """
     with np.errstate(all="ignore"):
@@ -85,9 +96,8 @@ def cover(log_density: LogDensity, landmarks: Sequence[tuple[float, float]]) -> 
             split = (rough | steep) & (grain < 1e-2)
             if not split.any():
                 return left[alive], right[alive], logs[alive]
-            parent = np.repeat(np.arange(len(left)), 1 + split)
-            middle = (left + half)[split]
-            left, right, logs, new = left[parent], right[parent], logs[parent], split[parent]
-            halves = np.flatnonzero(new)
-            right[halves[::2]] = left[halves[1::2]] = middle
+            # A round costs more than a few panels do, so a steep one is cut as finely as it will need.
+            pieces = np.where(split, np.fmin(2 + fall / STEEPEST, 8), 1).astype(np.intp)
+            left, right = divided(left, right, pieces)
+            logs, new = logs.repeat(pieces, axis=0), split.repeat(pieces)
     raise ValueError(f"the density is too rough to integrate with {MOST_PANELS:,} panels")
