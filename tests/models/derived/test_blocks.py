@@ -135,3 +135,10 @@ def test_a_product_of_unknowns_is_not_taken_for_a_line():
 def test_models_with_no_block_are_swept_one_unknown_at_a_time(models, name, data):
     models(name).gibbs(data, 1, burn_in=0)
     assert all(program.sweep == program.updates for program, _ in models(name)._programs.values())
+
+
+@pytest.mark.parametrize("mean", ["b_0 + b_1 x_{i1} + b_2 x_{i,2}", "b_0 + b_1 x_{1i} + b_2 x_{2i}"])
+def test_numbered_covariates(mean):
+    model = bs.Model(rf"y_i \sim N({mean}, \sigma^2)", r"p(b_0, b_1, b_2, \sigma^2) \propto 1/\sigma^2")
+    draws = model.gibbs({"x1": 2001 + T, "x_2": U, "y": Y}, rng=1)
+    assert_regression(draws, ["b0", "b1", "b2"], np.c_[np.ones(20), 2001 + T, U], Y)

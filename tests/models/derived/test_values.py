@@ -135,3 +135,19 @@ def test_bad_data_is_named(models, name, data, message):
 def test_bad_options_are_named(models, options, message):
     with pytest.raises((ValueError, TypeError), match=message):
         run(models("conjugate"), NOTE, **options)
+
+
+def test_data_written_as_a_line_plus_an_error():
+    model = bs.Model(r"y_i = \beta x_i + \epsilon_i", r"\epsilon_i \sim N(0, 1)", r"\beta \sim N(0, 1)")
+    with pytest.raises(ValueError, match="gives y, which a line defines"):
+        model.gibbs({"x": [1, 2], "y": [1, 2]})
+
+
+@pytest.mark.parametrize(
+    ("term", "x", "wanted"),
+    [(r"\log x_i", 0, "positive"), (r"\sqrt{x_i}", -1, "at least 0"), ("/ x_i", 0, "other than 0")],
+)
+def test_a_covariate_outside_the_domain_of_its_function(term, x, wanted):
+    model = bs.Model(rf"y_i \sim N(a + b {term}, 1)", r"p(a, b) \propto 1")
+    with pytest.raises(ValueError, match=rf"x must be {wanted}, but x\[1\] is {x}"):
+        model.gibbs({"x": [1, x, 3], "y": [1, 2, 4]})

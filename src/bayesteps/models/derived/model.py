@@ -30,7 +30,8 @@ def _require_plain_subjects(line: str) -> None:
                 raise ReadError(
                     f"the line {line} must give the distribution of plain names. "
                     r"For a flat prior on log σ, write p(\sigma) \propto 1/\sigma; "
-                    r"for a prior on 1/σ², give it to \tau and add \sigma^2 = 1/\tau"
+                    r"for a prior on 1/σ², give it to \tau and add \sigma^2 = 1/\tau; "
+                    "for data whose logs are normal, use LogNormal"
                 )
 
 

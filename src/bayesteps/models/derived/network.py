@@ -73,6 +73,8 @@ class Network:
         reading = Reading(scope)
         joint = reading.joint
         self.realised = scope.realised  # a random variable X goes by the name of its value, x
+        self.defined = set(map(plain_name, scope.definitions))
+        self._drawn = set(joint.of)
         self._letters: dict[Node, str] = {}  # by the last value
         self._subscripts: dict[str, tuple[str, ...]] = {}
         letters = {factor: self._plates(factor) for factor in joint.factors}
@@ -134,9 +136,18 @@ class Network:
             raise ReadError("a variable takes at most two subscripts, each with a range of its own")
         return letters
 
+    def _numbered(self, element: Node) -> Node:
+        """A covariate's number is part of its name: x_{i1} and x_{1i} are element i of x1."""
+        digits = "".join(str(arg.value) for arg in element.args if arg.op == "number")
+        letters = [arg for arg in element.args if arg.op != "number"]
+        if not digits or not letters or element.value in self._drawn:
+            return element
+        return tree.element(f"{tree.stem_of(element.value)}_{digits}", *letters)
+
     def _lettered(self, node: Node, letters: Mapping[str, str]) -> Node:
         """The formula with each subscript renamed to the one letter of its range."""
         if node.op == "element":
+            node = self._numbered(node)
             name = plain_name(node.value)
             if not all(arg.op == "variable" and arg.value in letters for arg in node.args):
                 raise ReadError(f"{name} must have plain subscripts that its line runs over, as in {name}_i")

@@ -10,6 +10,7 @@ import numpy as np
 import sympy as sp
 
 from bayesteps.algebra import families, integrals
+from bayesteps.algebra import signs as sg
 from bayesteps.models.derived import conditionals
 from bayesteps.models.derived.blocks import Block, blocks
 from bayesteps.models.derived.conditionals import DRAWN, Conditional
@@ -63,6 +64,18 @@ class Check:
     subject: Variable | None = None  # whose full conditional needs it
 
 
+def _domains(network: Network) -> Iterator[Bound]:
+    """What the logarithms, roots and quotients in the lines' parameters ask of their arguments."""
+    for parameter in (own for piece in network.pieces for own in piece.parameters):
+        for part in sp.postorder_traversal(parameter):
+            if isinstance(part, sp.log):
+                yield Bound(part.args[0], sg.POSITIVE)
+            elif part.is_Pow and part.exp.is_Number and not part.exp.is_Integer:
+                yield Bound(part.base, sg.NONNEGATIVE if part.exp > 0 else sg.POSITIVE)
+            elif part.is_Pow and part.exp.is_Number and part.exp < 0:
+                yield Bound(part.base, sg.NONZERO)
+
+
 class Program:
     """All that can be prepared for a sampler before the values are known."""
 
@@ -84,7 +97,8 @@ class Program:
             for own in network.variables.values()
             if own.symbol.is_nonnegative and own.symbol not in network.extents.values()
         ]
-        bounds = {own.value: own for own in [*signs, *network.bounds] if own.value.free_symbols}
+        domains = [own for own in _domains(network) if not tape.varies(own.value)]
+        bounds = {own.value: own for own in [*domains, *signs, *network.bounds] if own.value.free_symbols}
         self.checks = [self._check(own) for own in bounds.values()]
         self.needs = [
             self._check(Bound(value, signs), own)

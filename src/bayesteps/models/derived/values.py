@@ -21,7 +21,10 @@ class Reader:
         self.names: dict[str, Variable] = {}
         for own in sorted(network.variables.values(), key=lambda own: (own in self.sizes, not own.axes)):
             if self.names.setdefault(own.name, own) is not own and own not in self.sizes:
-                raise ValueError(f"two of the model's variables go by the name {own.name}; rename one")
+                raise ValueError(
+                    f"two of the model's variables go by the name {own.name}; rename one"
+                    + ", or give it its subscript in every line" * (own.axes != self.names[own.name].axes)
+                )
         if random := [own.name for own in network.random if own in self.sizes]:
             raise ValueError(f"{random[0]} has a distribution, so it cannot be a number of values: {RANGES}")
         # In y_i ~ Bin(n, q), n may be meant as the number of trials and not of values, so it must be given.
@@ -41,6 +44,12 @@ class Reader:
         """Each variable that is given, with the name used for it. An sd will do for a variance."""
         if not hasattr(given, "keys"):
             raise TypeError(f"{argument} must be a dict from names to values, not a {type(given).__name__}")
+        defined = self.network.defined - self.names.keys() - self.roots.keys()
+        if both := sorted(defined & {self.network.realised(plain_name(str(key))) for key in dict(given)}):
+            raise ValueError(
+                f"{argument} gives {both[0]}, which a line defines with =. "
+                "If it is observed, give its distribution with ~ instead"
+            )
         found: dict[Variable, tuple[str, Any]] = {}
         for key in given.keys():  # noqa: SIM118 (a Series iterates over its values)
             name = key if key in self.names else self.network.realised(plain_name(str(key)))
