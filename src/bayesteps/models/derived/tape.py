@@ -86,6 +86,7 @@ class Tape:
         self.setup: list[Operation] = []
         self.levels: set[Level] = set()  # at which a sweep works
         self._pending: list[Operation] = []
+        self._in_setup: dict[tuple[Any, Slot, Slot], Slot] = {}  # so that no pass over the data is made twice
         self.layout, self.first_axis, self.one = self.new(), self.new(value=0), self.new(value=np.float64(1))
         self.slots = {
             own: self.new(frozenset(own.axes), own.symbol in self.unknown)
@@ -99,11 +100,15 @@ class Tape:
         return Slot(self, len(self.registers) - 1, level, varies)
 
     def record(self, function: Callable[[Any, Any], Any], left: Slot, right: Slot, level: Level) -> Slot:
+        if (function, left, right) in self._in_setup:
+            return self._in_setup[function, left, right]
         result = self.new(level, left.varies or right.varies)
         operations = self._pending if result.varies else self.setup
         operations.append((result.register, function, left.register, right.register))
         if result.varies:
             self.levels.add(level)
+        else:
+            self._in_setup[function, left, right] = result
         return result
 
     def apply(self, function: Callable[[Any, Any], Any], left: Slot, right: Slot) -> Slot:
