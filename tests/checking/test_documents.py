@@ -152,6 +152,14 @@ def displays(*lines):
         (POISSON + displays(r"L(\lambda) = \lambda^{\sum y_i} e^{-\lambda}"), "DD?"),
         (POISSON + displays(r"\ell(\lambda) = \sum y_i \log\lambda - n\lambda"), "DDD"),
         (POISSON + displays(r"\log p(y | \lambda) \propto \sum y_i \log\lambda - n\lambda"), "DD?"),
+        (
+            displays(
+                r"\theta_j \sim N(\mu, 1)",
+                r"\mu \sim N(0, 1)",
+                r"\mu | \theta \sim N(\frac{n\bar\theta}{n+1}, \frac{1}{n+1})",
+            ),
+            "DDP",
+        ),
         # Equations being solved
         (
             displays(r"\ell(t) = n \log t - t \sum x_i", r"\ell'(t) = n/t - \sum x_i")
@@ -167,6 +175,7 @@ def displays(*lines):
         (displays(r"a + b &= 3 \\ a - b &= 1"), "??"),
         (displays(r"\frac{n}{t} - S = 0"), "?"),
         (displays(r"\sum_i w_i (y_i - \bar y) = 0"), "R"),
+        (displays(r"\frac{d}{dt}(n \log t - t S) = n/t - S", r"n/t = S", r"n = tS"), "PPP"),
         # What is not read
         (displays(r"2a + 2a = \max(4a, 4a) = 5a"), "UR"),
         (displays(r"E[X] = \frac{2a}{2b} = \frac{a}{b}"), "UP"),

@@ -16,6 +16,7 @@ _POOLS = [
     for pool in (
         "1 2 3",
         "-2 -1 1 2 3",
+        "2 3 4",
         "1/2 1/3 2/3 1/4 3/4",
         "1/2 3/2 5/2 3/4 7/4 2 3",
         "-5/2 -3/2 -1/2 -3/4 1/2 3/2 5/4",
@@ -23,6 +24,7 @@ _POOLS = [
         "-12 -7 -3 -1/5 1/10 4 9 20",
     )
 ]
+_SHARES = [value for pool in _POOLS for value in pool if 0 < value < 1 and value.denominator < 5]
 _Slot = tuple[str, tuple[int, ...]]
 
 
@@ -132,7 +134,7 @@ class Point:
         if ranges.landmarks and attempt >= len(_POOLS) and random.random() < 0.4:
             value += random.choice(ranges.landmarks) * random.choice((1, -1))
         if low is not None and high is not None:
-            value = low + (high - low) * random.choice(_POOLS[2])
+            value = low + (high - low) * random.choice(_SHARES)
         elif low is not None or high is not None:
             value = low + abs(value) if low is not None else (high or 0) - abs(value)
         return Fraction(round(value)) if name in ranges.whole else value

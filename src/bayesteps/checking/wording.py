@@ -51,10 +51,11 @@ class _Plain(StrPrinter):
         return f"|{self._print(expr.args[0])}|"
 
     def _print_Sum(self, expr: sp.Sum) -> str:
-        return "Σ" * len(expr.limits) + f"({self._print(expr.function)})"
+        term = self._print(expr.function)
+        return "Σ" * len(expr.limits) + (term if expr.function.as_base_exp()[0].is_Indexed else f"({term})")
 
     def _print_Pow(self, expr: sp.Pow, rational: bool = False) -> str:
-        if expr.exp == -1 or not self._print(expr.base).endswith("²"):
+        if expr.exp == -1 or not (isinstance(expr.base, sp.Sum) or self._print(expr.base).endswith("²")):
             return str(super()._print_Pow(expr, rational))
         exponent = self._print(expr.exp)
         return f"({self._print(expr.base)})^" + (exponent if exponent.isalnum() else f"({exponent})")

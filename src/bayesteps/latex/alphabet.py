@@ -93,7 +93,7 @@ BOLD = commands("mathbf boldsymbol bm vec pmb underline")
 UPRIGHT = commands("mathrm operatorname mathit mathsf mathtt mathcal mathscr mathbb mathfrak")
 TEXT = commands("text textrm textit textbf textsf textnormal mbox intertext")
 
-_LOWERED = str.maketrans("0123456789", SUBSCRIPTS[:10])
+_LOWERED = str.maketrans("0123456789ij", SUBSCRIPTS[:10] + "ᵢⱼ")
 _MARKS = {"bar": "\u0304", "hat": "\u0302", "tilde": "\u0303", "check": "\u030c", "prime": "′"}
 
 
@@ -102,5 +102,5 @@ def shown(key: str) -> str:
     stem, rest = re.match(r"([^_^]*)(.*)", key, re.DOTALL).groups()  # type: ignore[union-attr]
     mark = next((word for word in _MARKS if stem.endswith(word) and stem != word), "")
     stem = stem.removesuffix(mark)
-    rest = re.sub(r"_(\d+)(?=\^|$)", lambda m: m[1].translate(_LOWERED), rest).replace("^2", "²")
+    rest = re.sub(r"_([\dij]+)(?=\^|$)", lambda m: m[1].translate(_LOWERED), rest).replace("^2", "²")
     return unicodedata.normalize("NFC", GREEK.get(stem, stem) + _MARKS.get(mark, "") + rest)

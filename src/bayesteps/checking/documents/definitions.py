@@ -81,6 +81,8 @@ class _Entry:
     def _is_solved_for(self, key: str, value: Side) -> bool:
         """λ = 1/x̄ is the solution of an equation in λ, whereas τ = 1/σ² is another name for σ²."""
         names = {name.replace("^2", "") for name in mentions(self.scope, value)}
+        if key == "n":  # it may be defined only as a count of counts
+            return not all(name[0] in "nNmkJK" for name in names)
         data = {"ybar", "xbar", *(DATA_NAMES & self.scope.random.keys())}
         of_data = any("[" in name or name in data for name in names)
         if len(names) == 1 and not of_data and not lone_side(value):

@@ -58,8 +58,8 @@ class Finding:
     def _repr_markdown_(self) -> str:
         where = f"cell {self.cell}, " * bool(self.cell) + f"line {self.line}"
         plain = self.status == "defined" or not self.verdict.message
-        heading = f"{MARKS[self.status]} {where.capitalize()}: {self.status}."
-        words = f"**{heading}** {markdown_text(self.verdict.message)}"
+        heading = f"{MARKS[self.status]} {where.capitalize()} is {self.status}:"
+        words = f"**{heading}** {markdown_text(self.verdict.message)}."
         if not self.verdict.claim:
             return f"{words}\n\n> {markdown_text(self.source)}"
         tag = MARKS["proved"] if self.status == "proved" else self.status
@@ -108,7 +108,8 @@ class Report:
             if self.findings
             else "no displayed relation was found (a display stands between $$ and $$)"
         )
-        return f"{found}; not checked: {', '.join(unchecked)}"
+        some = self.inline_relations or self.bare_displays or self.inclusions
+        return f"{found}; not checked: {', '.join(unchecked)}" if some else found
 
     def text(self, everything: bool = False) -> str:
         """The report. Without `everything`, definitions and steps proved outright are only counted."""

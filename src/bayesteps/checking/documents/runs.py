@@ -38,14 +38,19 @@ class Runs:
         self.scope, self.links = scope, links
         self._run: Run | None = None  # up to the link before
         self._next: Run | None = None  # up to this link
+        self._score: Run | None = None  # the derivative on the line before, if it were set to zero
 
     def advance(self, link: Link, before: Claim | None) -> None:
         """Move on to a link; `before` is the claim of the link before it."""
         self._run, self._next = self._next, None
-        if not self._run and before and link.opens and _TO_ZERO.search(link.passage.prose_before):
+        self._score = None
+        if not self._run and before and link.opens and before.relation == "=":
             zero = replace(before, left=before.right, right=Side([Token("NUMBER", "0", 0)]))
-            if before.relation == "=" and solving.is_score_equation(self.scope, zero):
-                self._run = Run(link, zero, is_certain=True)  # "setting this derivative to zero"
+            self._score = (
+                Run(link, zero, is_certain=True) if solving.is_score_equation(self.scope, zero) else None
+            )
+            if _TO_ZERO.search(link.passage.prose_before):
+                self._run = self._score
 
     def before_judging(self, link: Link, claim: Claim) -> Verdict | None:
         """The verdict on a link as the next in a run, where that comes before reading it as anything else."""
@@ -69,6 +74,9 @@ class Runs:
             found = self._following(run, link, claim)
             if found is not None:
                 return found
+        if self._score and (found := solving.equivalence(self.scope, self._score.claim, claim)):
+            self._next = Run(link, claim, is_certain=True)
+            return replace(found, notes=["it is equivalent to setting the derivative before it to zero"])
         soon = {own.defines for own in self.links[at + 1 : at + 4] if own.defines}
         unknowns = set() if lone_side(claim.left) else soon & mentions(self.scope, claim.left)
         reason, solved = (

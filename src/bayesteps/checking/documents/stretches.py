@@ -9,9 +9,10 @@ from bayesteps.latex import declarations
 from bayesteps.latex.declarations import lone_side
 from bayesteps.latex.scope import ModelLine
 from bayesteps.latex.syntax import Lone
+from bayesteps.latex.tokens import Name
 
 DATA_NAMES = frozenset("xyzkXYZD") | {"ybar", "xbar", "data"}
-Laws = dict[str, str]  # for each variable, its distribution as LaTeX
+Laws = dict[str, ModelLine]  # for each variable, the line that gives its distribution
 
 
 @dataclass
@@ -42,9 +43,18 @@ def _laws(passage: Passage, worked_out: set[str]) -> Laws:
         names = [token.value for token in line.law.tokens if token.type == "NAME"]
         derived = any(name.key in worked_out or name.stem in ("y", "ybar", "xbar") for name in names)
         for name in (own.name for own in line.targets if line.relation == "~" and not derived):
-            generic = name.label in ("i", "j")
-            laws[name.stem.lower() if generic or name.key in DATA_NAMES else name.key] = line.law.tex
+            laws[_variable(name)] = line
     return laws
+
+
+def _variable(name: Name) -> str:
+    return name.stem.lower() if name.label in ("i", "j", "ij") or name.key in DATA_NAMES else name.key
+
+
+def _is_a_conditional(variable: str, line: ModelLine, laws: Laws) -> bool:
+    """Whether the line is given something that depends on its variable, as a Gibbs sampler's lines are."""
+    given = [laws[key] for own in line.givens if (key := _variable(own.name)) in laws]
+    return any(t.type == "NAME" and _variable(t.value) == variable for own in given for t in own.law.tokens)
 
 
 def _worked_out(passages: Sequence[Passage]) -> set[str]:
@@ -70,12 +80,15 @@ def split(passages: Sequence[Passage]) -> list[Stretch]:
         if passage.opens_a_task and (passage in with_data or not laws):
             stretches.append(Stretch())
             laws = {}
-        if changed := [name for name, law in stated[passage].items() if laws.get(name, law) != law]:
+        new = {
+            name: line for name, line in stated[passage].items() if not _is_a_conditional(name, line, laws)
+        }
+        if changed := [name for name, line in new.items() if laws.get(name, line).law.tex != line.law.tex]:
             lead = _lead_up(stretches[-1].passages, passage, stated)
             stretches.append(Stretch(lead, inherits=DATA_NAMES.isdisjoint(changed)))
             laws = laws if stretches[-1].inherits else {}
         stretches[-1].passages.append(passage)
-        laws |= stated[passage]
+        laws |= new
     return [own for own in stretches if own.passages]
 
 
