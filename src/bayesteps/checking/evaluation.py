@@ -92,7 +92,7 @@ class Evaluator:
         return value
 
     def _compiled(self, node: Node, bound: Names) -> Value:
-        own = tuple(name for name in dict.fromkeys(bound) if name in node.names)
+        own = tuple([name for name in dict.fromkeys(bound) if name in node.names]) if bound else ()
         if own and bound[-1] in own and node.op not in tree.BINDERS:
             return getattr(self, f"_{node.op}")(node, bound)
         if (node, own) not in self._made:
@@ -115,7 +115,8 @@ class Evaluator:
         return [self._compiled(arg, bound) for arg in node.args[node.op in tree.BINDERS :]]
 
     def _convert(self, value: Fraction) -> Any:
-        return self.maths.mpf(value.numerator) / value.denominator
+        whole = self.maths.mpf(value.numerator)
+        return whole if value.denominator == 1 else whole / value.denominator
 
     def _number(self, node: Node, bound: Names) -> Value:
         return lambda: self._convert(node.value)

@@ -92,7 +92,7 @@ class _Search:
                 self.digits + 110,
                 self.tolerance ** (1 if self.tolerance > 1e-20 else 4),
             )
-        wanted = (1 if self.nested else 3 if self.inexact else 8) * (6 if thorough else 1)
+        wanted = (1 if self.nested else 3 if self.inexact else 6) * (8 if thorough else 1)
         wanted = wanted if any(node.names for node in self.problem.nodes) else 1
         try:
             for attempt in range(_ATTEMPTS):

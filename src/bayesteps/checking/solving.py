@@ -26,12 +26,14 @@ def unhatted(key: str) -> str:
 
 def is_score_equation(scope: Scope, claim: Claim) -> bool:
     """Whether a derivative, at the head of the chain, is being set to zero."""
+    if "0" not in (claim.left.tex, claim.right.tex):
+        return False
     try:
         case = Case(scope, claim)
         head = case.reading.side(claim.head) if claim.head else case.left
     except ReadError:
         return False
-    return tree.ZERO in (case.left, case.right) and "derivative" in (head.op, case.left.op, case.right.op)
+    return "derivative" in (head.op, case.left.op, case.right.op)
 
 
 def may_be_an_equation(
