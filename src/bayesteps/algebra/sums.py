@@ -85,8 +85,11 @@ def _atom(algebra: "Algebra", term: sp.Expr, k: sp.Symbol, count: sp.Expr) -> sp
     if base == k and 0 < power <= _MAX_FAULHABER:
         n = sp.Dummy()
         return ((sp.bernoulli(power + 1, n + 1) - sp.bernoulli(power + 1, 1)) / (power + 1)).subs(n, count)
-    if term == Log(k):
-        return algebra.flat(Log(Gamma(count + 1)))
+    start = term.args[0] - k + 1 if isinstance(term, Log) else None
+    if (
+        start is not None and k not in free(start) and algebra.facts.of(start) == POSITIVE
+    ):  # a rising factorial
+        return algebra.flat(Log(Gamma(start + count) / Gamma(start)))
     if all(isinstance(atom, Power) for atom in atoms_of(term)):
         first, last = replace(term, {k: sp.S.One}), replace(term, {k: count + 1})
         ratio = cancel(algebra.flat(replace(term, {k: k + 1}) / term))

@@ -75,6 +75,10 @@ class Case:
         self.reading = reading = Reading(scope, **options)
         self.dropped: Dropped = dropped(reading, claim.head or claim.left, claim.wrt, claim.relation == "∝")
         sides = [reading.side(side, self.dropped.subject) for side in (claim.left, claim.right)]
+        for own, other in (sides, sides[::-1]):
+            integrated = {part.value for part in own.walk() if part.op == "integral"} & reading.limitless
+            if claim.relation == "=" and (integrated - own.names) & other.names:
+                raise ReadError("an antiderivative is not read; give the integral its limits")
         facts = [*claim.extra, *(fact for own in claim.local for fact in premises.facts_in(reading, own))]
         self.premises = premises.gather(reading, sides, facts)
         stated = [*scope.totals, *scope.example_totals * given]

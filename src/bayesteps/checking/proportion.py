@@ -114,7 +114,7 @@ def _key(x: Variable) -> str:
 
 
 def _named(reading: Reading, group: sx.Group, after_bar: bool) -> list[Variable]:
-    split = next((at + 1 for at, mark in enumerate(group.separators) if mark in "|;"), len(group.parts))
+    split = group.before_the_bar
     found = []
     for own in map(sx.lone, group.parts[split:] if after_bar else group.parts[:split]):
         try:

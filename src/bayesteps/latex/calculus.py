@@ -112,6 +112,7 @@ def integral(reading: "Reading", syntax: Syntax) -> Node:
         low, high = -INFINITY, INFINITY
     elif above is None and (below is None or _names_the_support(below.value, own)):
         low, high, _ = support(reading, x, whole=False)
+        reading.limitless |= x.names if below is None else set()
     else:
         raise ReadError("the limits of this integral are not read", sign.position)
     return _bound("integral", x, body, low, high)

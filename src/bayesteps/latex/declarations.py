@@ -136,7 +136,7 @@ def split_given(side: Side) -> tuple[list[Lone], list[Lone]] | None:
 
 
 def _arguments(group: sx.Group) -> tuple[list[Lone], list[Lone]] | None:
-    split = next((at + 1 for at, mark in enumerate(group.separators) if mark in "|;"), len(group.parts))
+    split = group.before_the_bar
     found = [sx.lone(part) for part in group.parts]
     targets, givens = found[:split], [own for own in found[split:] if own]
     if len(targets) > 2 and targets[-2] is None and targets[0] and targets[0].name.label == "1":

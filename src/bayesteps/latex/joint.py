@@ -95,7 +95,7 @@ class Joint:
             raise ReadError(
                 "p(·) has no meaning without a model; add a line such as y_i \\sim N(\\mu, \\sigma^2)"
             )
-        split = next((at + 1 for at, mark in enumerate(group.separators) if mark in "|;"), len(group.parts))
+        split = group.before_the_bar
         request, rest = Request(), False
         dots = [at for at, part in enumerate(group.parts) if [t.type for t in sx.tokens_in(part)] == ["DOTS"]]
         for at, part in enumerate(group.parts):
@@ -194,7 +194,7 @@ class Joint:
     def likelihood(self, reading: "Reading", group: sx.Group) -> Node | None:
         """The density of the data given their parameters, if the bracket of L(θ) lists some of those."""
         data = [self.of[key] for key in self.of if self.is_observed(key)]
-        split = next((at + 1 for at, mark in enumerate(group.separators) if mark in "|;"), len(group.parts))
+        split = group.before_the_bar
         lones = [sx.lone(part) for part in group.parts[:split]]
         node = tree.product([factor.over_plates(factor.density) for factor in dict.fromkeys(data)])
         if not data or not all(own and reading.scope.key(own) in node.names for own in lones):

@@ -40,6 +40,7 @@ class Reading:
         self.sites: dict[Site, int] = {}  # each one met, with its number of readings
         self.families: set[Family] = set()
         self.supports: dict[Node, laws.Support] = {}  # of the variables of the named densities met
+        self.limitless: set[str] = set()  # the variables of the integrals met that have no limits
         self.bound: list[str] = []
         self._values: dict[Definition, Node] = {}
         self._open: list[Definition] = []

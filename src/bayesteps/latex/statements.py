@@ -170,6 +170,9 @@ def _parts(tokens: list[Token]) -> Iterator[tuple[list[Token], bool, bool]]:
     while place < len(marked):
         token, depth = marked[place]
         place += 1
+        if (token.type, token.value, related) == ("STOP", ":", False) and depth <= 0:
+            part = []  # a label, as in "m: y ~ ..."
+            continue
         complete = related and part[-1].type not in (*_OPERATORS, "RELATION")
         if depth > 0 or (cut := _cut(token, marked, place, part, complete)) is None:
             related |= token.type == "RELATION" and depth <= 0

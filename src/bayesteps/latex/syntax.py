@@ -53,6 +53,11 @@ class Group(NamedTuple):
     separators: list[str]
     postfix: list[Any]
 
+    @property
+    def before_the_bar(self) -> int:
+        """How many of the parts stand before the first | or semicolon."""
+        return next((at + 1 for at, mark in enumerate(self.separators) if mark in "|;"), len(self.parts))
+
 
 def group_of(factor: Any) -> Group | None:
     if not is_tree(factor, "factor") or not is_tree(factor.children[0], "group"):
