@@ -5,8 +5,9 @@ from dataclasses import replace
 from itertools import pairwise
 
 from bayesteps.checking import entries, solving
+from bayesteps.checking.case import Claim
 from bayesteps.checking.entries import Text
-from bayesteps.checking.judge import Claim, judge
+from bayesteps.checking.judge import judge
 from bayesteps.checking.verdict import Verdict, undecided
 from bayesteps.latex.declarations import as_density_claim
 from bayesteps.latex.errors import ReadError

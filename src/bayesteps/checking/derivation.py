@@ -10,9 +10,10 @@ import sympy as sp
 from bayesteps.algebra.atoms import Undecided
 from bayesteps.algebra.signs import NEGATIVE, NONNEGATIVE, POSITIVE
 from bayesteps.checking import claims, entries, solving
+from bayesteps.checking.case import Case, Claim
 from bayesteps.checking.display import Line, is_inert, laid_out
 from bayesteps.checking.entries import Text
-from bayesteps.checking.judge import Case, Claim, judge
+from bayesteps.checking.judge import judge
 from bayesteps.checking.verdict import Verdict, undecided
 from bayesteps.latex import declarations, premises, tree
 from bayesteps.latex.errors import ReadError

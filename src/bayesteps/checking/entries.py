@@ -98,8 +98,7 @@ def enter(scope: Scope, displays: Iterable[Display], what: str) -> None:
         for statement in display.statements:
             line = declarations.as_model_line(statement, display)
             if statement.is_assumption:
-                if not any(declarations.as_model_line(own, display) for own in display.statements):
-                    declarations.assume(scope, statement)
+                declarations.assume(scope, statement)
             elif line and len(statement.relations) == 1:
                 if not declarations.add_model_line(scope, line):
                     raise ReadError(
@@ -112,7 +111,7 @@ def enter(scope: Scope, displays: Iterable[Display], what: str) -> None:
             else:
                 raise ReadError(f"{what} takes definitions, model lines and inequalities, one relation each")
         for own in display.ranges:
-            if own.letter not in scope.indices and not scope.lines:
+            if own.letter not in scope.indices:
                 declarations.assume(scope, own)
         for statement in symbol_assumptions(display):
             declarations.assume(scope, statement)

@@ -1,6 +1,5 @@
 """Putting particular numbers into a claim: a value for a name, or for the mean or the total of a sample."""
 
-from collections.abc import Iterable
 from fractions import Fraction
 from typing import NamedTuple
 
@@ -38,13 +37,28 @@ def mean_in(reading: Reading, left: Side, right: Side) -> Mean | None:
     return Mean(term.value, size, Fraction(value.p, value.q), node == total)
 
 
-def centred(reading: Reading, node: Node, means: Iterable[Mean]) -> Node:
-    """The formula with each y_i replaced by y_i - ȳ + (the stated mean): every such sample, and no other."""
-    for mean in means:
-        target = tree.number(mean.value) / mean.size if mean.is_total else tree.number(mean.value)
-        own = sample.over(reading, mean.key, 0, sample.generic(reading, mean.key)) / mean.size
-        node = _shifted(node, mean.key, target - own)
-    return node
+class Particulars:
+    """Puts into a formula the assumed means and, with `given`, the numbers of a document's example."""
+
+    def __init__(self, reading: Reading, given: bool) -> None:
+        scope = reading.scope
+        self.values = _given_values(reading) if given else {}
+        stated = [mean_in(reading, *own) for own in [*scope.totals, *scope.example_totals * given]]
+        means = {mean.key: mean for mean in stated if mean}.values()
+        self._shifts = {mean.key: _shift(reading, mean) for mean in means}
+        self.means = [mean._replace(size=self.values.get(mean.size, mean.size)) for mean in means]
+
+    def __call__(self, node: Node) -> Node:
+        node = tree.substitute(node, {old: new for old, new in self.values.items() if old.op == "named"})
+        for key, shift in self._shifts.items():
+            node = _shifted(node, key, shift)
+        return tree.substitute(node, self.values)
+
+
+def _shift(reading: Reading, mean: Mean) -> Node:
+    """Adding this to each element of any sample gives one with the stated mean; every such one arises."""
+    target = tree.number(mean.value) / mean.size if mean.is_total else tree.number(mean.value)
+    return target - sample.over(reading, mean.key, 0, sample.generic(reading, mean.key)) / mean.size
 
 
 def _shifted(node: Node, key: str, shift: Node) -> Node:
@@ -57,11 +71,11 @@ def _shifted(node: Node, key: str, shift: Node) -> Node:
     )
 
 
-def given_values(reading: Reading) -> dict[Node, Node]:
+def _given_values(reading: Reading) -> dict[Node, Node]:
     """The names that the document sets to a number, as substitutions."""
     values = {}
     for key, definition in reading.scope.values.items():
-        if "[" not in key:
+        if "[" not in key and (not key.endswith("bar") or key in reading.scope.random):  # ȳ is a `Mean`
             name, value = (
                 reading.lookup(key.removesuffix("^2"), squared=key.endswith("^2")),
                 reading.side(definition.value),

@@ -5,7 +5,7 @@ from collections.abc import Collection
 from dataclasses import replace
 
 from bayesteps.checking import prover, wording
-from bayesteps.checking.judge import Case, Claim
+from bayesteps.checking.case import Case, Claim
 from bayesteps.checking.problem import Problem
 from bayesteps.checking.refuter import refute
 from bayesteps.checking.verdict import Verdict, undecided

@@ -4,8 +4,9 @@ import re
 from dataclasses import replace
 from fractions import Fraction
 
+from bayesteps.checking.case import Case, Claim
 from bayesteps.checking.documents.parts import CONSTANT_WORDS
-from bayesteps.checking.judge import Case, Claim, judge
+from bayesteps.checking.judge import judge
 from bayesteps.checking.verdict import Counterexample, Verdict, undecided
 from bayesteps.latex.declarations import written_names
 from bayesteps.latex.reading import Reading

@@ -5,11 +5,12 @@ from contextlib import suppress
 from dataclasses import replace
 
 from bayesteps.checking import claims, entries
+from bayesteps.checking.case import Case, Claim
 from bayesteps.checking.documents import habits
 from bayesteps.checking.documents.outline import Link
 from bayesteps.checking.documents.parts import CONSTANT_WORDS, Part
 from bayesteps.checking.documents.runs import Runs
-from bayesteps.checking.judge import Case, Claim, judge
+from bayesteps.checking.judge import judge
 from bayesteps.checking.problem import Problem
 from bayesteps.checking.refuter import refute
 from bayesteps.checking.verdict import Verdict, defined, undecided, unread

@@ -5,8 +5,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
 from bayesteps.checking import solving
+from bayesteps.checking.case import Case, Claim
 from bayesteps.checking.documents.outline import Link
-from bayesteps.checking.judge import Case, Claim, judge
+from bayesteps.checking.judge import judge
 from bayesteps.checking.solving import unhatted
 from bayesteps.checking.verdict import Verdict, defined, undecided
 from bayesteps.latex.declarations import head_side, lone_side, mentions
