@@ -60,6 +60,11 @@ def test_a_counterexample_holds_what_each_side_comes_to():
             {"wrt": r"\sigma^2"},
             "ratio is (σ²)^(-1/2)",
         ),
+        (
+            r"v \mid y \sim IG(a, b + y^2/2)",
+            {"where": [r"y \sim N(0, v)", r"v \sim IG(a, b)"]},
+            "up to a constant, the ratio is 1/sqrt(v)",
+        ),
         (r"Gamma(x \mid a, b) \propto x^{a-1} e^{-x/b}", {"wrt": "x"}, "holds if Gamma takes its scale"),
         (r"\sqrt{2\pi\sigma^2} = \sigma\sqrt{2\pi}", {}, "holds if σ > 0"),
         (r"\prod_i e^{-\lambda x_i}\lambda = \lambda e^{-\lambda\sum x_i}", {}, "bracket the product"),

@@ -7,6 +7,8 @@ from typing import Any
 from bayesteps.algebra.signs import POSITIVE
 from bayesteps.checking import prover
 from bayesteps.checking.case import Case, Claim
+from bayesteps.checking.problem import Problem
+from bayesteps.checking.proportion import without_evidence
 from bayesteps.checking.refuter import refute
 from bayesteps.checking.verdict import Verdict
 from bayesteps.latex import tree
@@ -68,3 +70,17 @@ def for_a_series(scope: Scope, claim: Claim, case: Case, options: dict[str, Any]
                     f"0 < {shown(own)}" + " < 1" * bool(below_one) for own in names
                 )
                 return
+
+
+def in_the_subject(case: Case) -> str | None:
+    """Two densities of x that differ may still have a ratio that varies simply with x."""
+    x = case.dropped.subject
+    if case.wrt is not None or x is None or x.op != "variable":
+        return None
+    left, right = (without_evidence(side, [x.value]) for side in (case.left, case.right))
+    problem = Problem(left, right, case.premises, [x.value])
+    return (
+        "only the normalising constant differs"
+        if prover.prove(problem).proved
+        else prover.discrepancy(problem)
+    )
