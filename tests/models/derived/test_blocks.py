@@ -142,3 +142,51 @@ def test_numbered_covariates(mean):
     model = bs.Model(rf"y_i \sim N({mean}, \sigma^2)", r"p(b_0, b_1, b_2, \sigma^2) \propto 1/\sigma^2")
     draws = model.gibbs({"x1": 2001 + T, "x_2": U, "y": Y}, rng=1)
     assert_regression(draws, ["b0", "b1", "b2"], np.c_[np.ones(20), 2001 + T, U], Y)
+
+
+GROUPS = np.repeat(np.eye(4), 5, axis=0)
+
+
+@pytest.mark.parametrize("offset", [2001, 1e9])
+def test_intercepts_with_no_common_mean_and_one_slope(offset):
+    lines = r"y_{ij} \sim N(\theta_j + \beta x_{ij}, 1)", r"\theta_j \sim N(0, v)", r"p(\beta) \propto 1"
+    x, sd = offset + T, 10.0 * offset
+    draws = bs.Model(*lines).gibbs({"x": np.split(x, 4), "y": np.split(Y, 4), "v": sd**2}, rng=1)
+    design = np.r_[np.c_[GROUPS, x], np.eye(4, 5) / sd]
+    assert_normal([draws["theta"], draws["beta"]], design, np.r_[Y, np.zeros(4)])
+
+
+@pytest.mark.parametrize(
+    "line",
+    [r"y_{ij} \sim N(\mu + u_j, 1)", r"p(y_{ij} \mid \mu, u_j) \propto \exp(-(y_{ij} - \mu - u_j)^2/2)"],
+)
+def test_effects_about_a_common_mean(line):
+    y = NOISE + GROUPS @ [-900, 100, 400, 2000]
+    draws = bs.Model(line, r"u_j \sim N(0, 1000^2)", r"p(\mu) \propto 1").gibbs({"y": np.split(y, 4)}, rng=1)
+    design = np.r_[np.c_[GROUPS, np.ones(20)], np.eye(4, 5) / 1000]
+    assert_normal([draws["u"], draws["mu"]], design, np.r_[y, np.zeros(4)])
+
+
+def test_well_separated_groups_with_unknown_variances():
+    lines = r"y_{ij} \sim N(\mu + u_j, \sigma^2)", r"u_j \sim N(0, \tau^2)"
+    y = NOISE + np.repeat([-900, 100, 400, 2000, 700], 4)
+    draws = bs.Model(*lines, r"p(\mu, \tau, \sigma^2) \propto 1/\sigma^2").gibbs({"y": np.split(y, 5)}, rng=1)
+    post = bs.GroupedNormal().posterior(y, np.repeat(range(5), 4))
+    for name in ("mu", "tau", "sigma2"):
+        assert_follows(draws[name], getattr(post, name))
+
+
+def test_two_vectors_and_no_scalar():
+    lines = r"y_{ij} \sim N(a_j + b_j x_{ij}, 1)", r"a_j \sim N(0, 10^8)", r"b_j \sim N(0, 100)"
+    x = 2001 + T
+    draws = bs.Model(*lines).gibbs({"x": np.split(x, 4), "y": np.split(Y, 4)}, rng=1)
+    design = np.r_[np.c_[GROUPS, GROUPS * x[:, None]], np.diag(np.repeat([1e-4, 0.1], 4))]
+    assert_normal([draws["a"], draws["b"]], design, np.r_[Y, np.zeros(8)])
+
+
+def test_crossed_effects_about_a_common_mean():
+    line = r"y_{ij} \sim N(\mu + a_i + b_j, 1), i = 1, \ldots, I, j = 1, \ldots, J"
+    model = bs.Model(line, r"a_i \sim N(0, 10^6)", r"b_j \sim N(0, 10^6)", r"p(\mu) \propto 1")
+    draws = model.gibbs({"y": 100 * Y.reshape(4, 5)}, rng=1)
+    design = np.r_[np.c_[GROUPS, np.tile(np.eye(5), (4, 1)), np.ones(20)], np.eye(9, 10) / 1000]
+    assert_normal([draws["a"], draws["b"], draws["mu"]], design, np.r_[100 * Y, np.zeros(9)])

@@ -45,12 +45,11 @@ def test_semi_conjugate_midges(models):
     assert_follows(draws["sigma2"], post.sigma2)
 
 
-def test_two_modes_keep_a_chosen_start_and_show_by_default(models):
+def test_two_modes_keep_a_chosen_start(models):
     data = {"y": 100 + Y / 2, "theta": 0, "tau0": 5, "a0": 1, "b0": 1}
     model = models("semi-conjugate")
     assert model.gibbs(data, 500, init={"mu": 100}, rng=1)["mu"].min() > 90
     assert model.gibbs(data, 500, init={"sigma2": 1e4}, rng=1)["mu"].max() < 50
-    assert model.gibbs(data, 500, rng=1).summary()["mu"]["r_hat"] > 1.5
 
 
 def test_one_unknown(models):

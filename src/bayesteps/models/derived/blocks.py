@@ -68,19 +68,28 @@ def _terms(expr: sp.Expr, weight: sp.Expr, axes: Axes, symbols: set[sp.Expr]) ->
 
 
 def blocks(network: Network, laws: Mapping[Variable, Conditional]) -> list[Block]:
-    """Each set of two or more linked scalars that are jointly normal, with the vectors that link to them."""
+    """Each set of linked unknowns that is jointly normal, and has two scalars or two terms of one mean.
+
+    Vectors with different subscripts, as in μ + α_i + β_j, cannot share a block. Each has one with μ.
+    """
     left = [x for x, law in laws.items() if law.name == "Normal" and law.variable == x.symbol]
     left = sorted(
         (x for x in left if x.support == families.REAL and not x.axes[1:]), key=lambda x: len(x.axes)
     )
-    found = []
-    while sum(not x.axes for x in left) > 1:
+    found, scalars = [], [x for x in left if not x.axes]
+    vectors = [x for x in left if x.axes]
+    while len(left) > 1:
         block = _grown(network, left)
-        if sum(not x.axes for x in block.members) > 1:
+        if sum(not x.axes for x in block.members) > 1 or _share_a_mean(network, block):
             found.append(block)
             left = [x for x in left if x not in block.members]
         else:
             left = left[1:]
+    for x in vectors:
+        if not any(x in own.members for own in found):
+            block = _grown(network, [x, *scalars, *(y for y in vectors if y is not x and y.axes == x.axes)])
+            if _share_a_mean(network, block, x):
+                found.append(block)
     return found
 
 
@@ -113,3 +122,9 @@ def _grown(network: Network, candidates: list[Variable]) -> Block:
         except _NotQuadraticError:
             continue
         members.append(new)
+
+
+def _share_a_mean(network: Network, block: Block, *including: Variable) -> bool:
+    """Whether one line is conditional on two members, as in μ + u_j. It may name no family."""
+    given = (set(network.inside(own.density)) - set(own.targets) for own in network.pieces)
+    return any(len(own.intersection(block.members)) > 1 and own.issuperset(including) for own in given)

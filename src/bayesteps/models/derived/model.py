@@ -13,6 +13,7 @@ from bayesteps.latex.declarations import as_model_line
 from bayesteps.latex.errors import ReadError
 from bayesteps.models.derived import conditionals
 from bayesteps.models.derived.conditionals import Conditional, Conditionals
+from bayesteps.models.derived.modes import Weights
 from bayesteps.models.derived.network import Network, Variable, plain_name
 from bayesteps.models.derived.program import Program
 from bayesteps.models.derived.sampler import Sampler
@@ -69,6 +70,7 @@ class Model:
         self._reader = Reader(self._network)
         self._laws: dict[Variable, Conditional] = {}
         self._programs: dict[tuple[Variable, ...], tuple[Program, Tails]] = {}
+        self._weights: dict[Program, Weights] = {}
 
     def __repr__(self) -> str:
         return f"Model({', '.join(map(repr, self._lines))})"
@@ -130,7 +132,7 @@ class Model:
     ) -> Draws:
         r"""Run the Gibbs sampler. A sweep draws each unknown from its full conditional, in the lines' order.
 
-        Scalars that are jointly normal given the rest, as a regression's coefficients are, are drawn at once.
+        A regression's coefficients, and the terms of a mean such as μ + u_j, are drawn at once.
 
         Parameters
         ----------
@@ -169,11 +171,14 @@ class Model:
             if unknowns not in self._programs:
                 program = Program(self._network, {own: self._law(own) for own in unknowns})
                 self._programs[unknowns] = program, Tails(program)
+                if program.centres and len(unknowns) > 1:
+                    self._weights[program] = Weights(program)
             program, tails = self._programs[unknowns]
             sampler = Sampler(program, values, layout, np.random.default_rng(rng))
             tail_index = tails.indices(sampler.lone, layout)
             labels = {own.name: found for own in unknowns if (found := labels_of(own, layout))}
-            start = sampler.start(self._starts({} if init is None else init, sampler.shapes, chains), chains)
+            given = self._starts({} if init is None else init, sampler.shapes, chains)
+            start = sampler.start(given, chains, self._weights.get(program))
             return Draws(sampler.run(start, draws, burn_in), labels=labels, tail_index=tail_index)
 
     def _starts(

@@ -1,9 +1,9 @@
 """The arithmetic of one sweep, recorded once for each choice of unknowns."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
@@ -13,7 +13,7 @@ from bayesteps.algebra import families, integrals
 from bayesteps.algebra import signs as sg
 from bayesteps.models.derived import conditionals
 from bayesteps.models.derived.blocks import Block, blocks
-from bayesteps.models.derived.conditionals import DRAWN, Conditional
+from bayesteps.models.derived.conditionals import DRAWN, Conditional, logarithm
 from bayesteps.models.derived.elimination import factorised
 from bayesteps.models.derived.network import Bound, Network, Variable
 from bayesteps.models.derived.reduction import summed
@@ -33,6 +33,8 @@ class Update:
     variate: Slot
     after: list[Operation]
     result: Slot
+    #: Records the varying terms of the draw's log density. They hold once `after` has run.
+    log_density: Callable[[], list[Slot]]
 
     @cached_property
     def is_steady(self) -> bool:
@@ -86,8 +88,9 @@ class Program:
         #: The updates of one sweep. A block takes the turn of its first member.
         self.sweep = list(self.updates)
         for block in blocks(network, laws):
-            turn = next(at for at, own in enumerate(self.sweep) if own.unknown in block.members)
-            later = [own for own in self.sweep[turn:] if own.unknown not in block.members]
+            singles = [own for own in self.updates if own.unknown in block.members]
+            turn = next(at for at, own in enumerate(self.sweep) if own in singles)
+            later = [own for own in self.sweep[turn:] if own not in singles]
             self.sweep[turn:] = [*self._together(block), *later]
         self.levels = tape.levels | {frozenset(own.axes) for own in laws}
         signs = [
@@ -124,11 +127,22 @@ class Program:
         tape.name(_VARIATE, variate)
         # Stand-ins keep SymPy from rearranging the parameters.
         names = [sp.Dummy(positive=True) for _ in law.args]
-        for name, parameter in zip(names, law.args, strict=True):
-            tape.name(name, tape(parameter))
-        tape.name(DRAWN, tape(law.family.finish(_VARIATE, *names)))
+        slots = dict(zip(names, map(tape, law.args), strict=True))
+        for name, slot in slots.items():
+            tape.name(name, slot)
+        drawn = tape(law.family.finish(_VARIATE, *names))
+        tape.name(DRAWN, drawn)
         result = tape(law.inverse)
-        return Update(own, before, method, arguments, variate, tape.cut(), result)
+        density = partial(self._log_density, law, drawn, slots)
+        return Update(own, before, method, arguments, variate, tape.cut(), result, density)
+
+    def _log_density(self, law: Conditional, drawn: Slot, parameters: Mapping[sp.Dummy, Slot]) -> list[Slot]:
+        slots = {DRAWN: drawn, **parameters}
+        for name, slot in slots.items():
+            self.tape.name(name, slot)
+        moving = [name for name, slot in slots.items() if slot.varies]
+        log = logarithm(law.family.density(DRAWN, *parameters) / law.inverse.diff(DRAWN))
+        return [self.tape(term) for term in sp.Add.make_args(log) if term.has(*moving)]
 
     def _together(self, block: Block) -> Iterator[Update]:
         """Updates that draw a block if they run in this order. The first does the work that they share."""
@@ -138,7 +152,11 @@ class Program:
             result = variate / precision.map(np.sqrt)
             for p, slope in line.items():
                 result = result - slope * tape(p)
-            yield Update(own, [], "standard_normal", [], variate, tape.cut(), result)
+            density = partial(self._log_normal, variate, precision)
+            yield Update(own, [], "standard_normal", [], variate, tape.cut(), result, density)
+
+    def _log_normal(self, variate: Slot, precision: Slot) -> list[Slot]:
+        return [(precision.map(np.log) - variate * variate) * self.tape(sp.S.Half)]
 
     def _check(self, bound: Bound, subject: Variable | None = None) -> Check:
         value = self.tape(bound.value)

@@ -1,10 +1,12 @@
 """A recorded sweep, bound to data: checking the values, choosing a start, and running the chains."""
 
-from collections.abc import Iterable, Mapping, Sequence
+import copy
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
 
+from bayesteps.models.derived import modes
 from bayesteps.models.derived.layout import Layout
 from bayesteps.models.derived.network import Variable
 from bayesteps.models.derived.program import Check, Program, Update
@@ -83,22 +85,50 @@ class Sampler:
                 f"{expr} must be {wanted}, but it is {value[at]:g}" + f" at {place}" * bool(place)
             )
 
-    def _drawn(self, update: Update, chains: int) -> Any:
+    def _drawn(self, update: Update, chains: int, centred: bool = False) -> Any:
         registers = self.many
         play(update.before, registers)
         arguments = [registers[own.register] for own in update.arguments]
         shape = (*self.shapes[update.unknown], chains)
-        registers[update.variate.register] = update.draw(self.rng, arguments, shape)
+        variate = update.draw(self.rng, arguments, shape)
+        registers[update.variate.register] = 0 * variate if centred else variate
         play(update.after, registers)
         return registers[update.result.register]
 
-    def start(self, given: Mapping[Variable, Floats], chains: int) -> State:
+    def start(self, given: Mapping[Variable, Floats], chains: int, weights: modes.Weights | None) -> State:
         """The given values, and for the other unknowns values that suit the data.
 
         Locations are fitted to the data alone, and the rest drawn given them. With nothing given, every
         other chain starts its locations at their prior means instead. If prior and data each hold a mode,
-        the chains then disagree, and R-hat says so.
+        the chains then disagree, and R-hat says so. But if one of the modes is negligible, all the chains
+        start at the other.
         """
+        at_prior = modes.NONE if given else self._weighed(weights) if weights else modes.HALF
+        return self._start(given, chains, at_prior)
+
+    def _weighed(self, weights: modes.Weights) -> slice:
+        trial = copy.copy(self)  # with its own random numbers, so that the choice does not hang on the seed
+        trial.rng, trial.many = np.random.default_rng(0), list(self.many)
+        trial._start({}, modes.TRIAL_CHAINS, modes.HALF)
+        return modes.chains_at_the_prior(lambda sweeps: trial._log_masses(weights, sweeps))
+
+    def _log_masses(self, weights: modes.Weights, sweeps: int) -> Floats:
+        """Move the trial chains on, and estimate the mass of the mode that each is in, up to one factor."""
+        registers, chains = self.many, modes.TRIAL_CHAINS
+        masses = np.zeros(chains)
+        for left in reversed(range(sweeps)):
+            for (update, at, _), density in zip(self._plan, weights.draws, strict=True):
+                value = self._drawn(update, chains)
+                if not left:
+                    play(density.operations, registers)
+                    for term in density.terms:  # a certain outcome has a term 0 log 0
+                        each = np.broadcast_to(registers[term.register], value.shape)
+                        masses -= np.nansum(each.reshape(-1, chains), axis=0)
+                registers[at] = value
+        play(weights.joint.operations, registers)
+        return masses + sum(registers[term.register] for term in weights.joint.terms)
+
+    def _start(self, given: Mapping[Variable, Floats], chains: int, at_prior: slice) -> State:
         program, registers = self.program, self.many
         places = dict(zip(program.unknowns, self._places, strict=True))
         for own, at in places.items():
@@ -110,9 +140,11 @@ class Sampler:
             free.sort(key=lambda own: (own.unknown in fitted, not own.unknown.symbol.is_integer))
             rest = [own for own in free if own.unknown not in fitted]
             self._require((own for own in program.checks if self._is_about(own, given)), registers)
-            self._settle((fits + rest) * _WARM_UP, places, chains)
-            for own, centre in () if given else program.centres.items():
-                registers[places[own]][1::2] = registers[centre.register]
+            # The variances do not yet suit the data's units, and their noise could throw a fit to the prior.
+            self._settle(fits + rest, places, chains, centred=fitted & program.centres.keys())
+            self._settle((fits + rest) * (_WARM_UP - 1), places, chains)
+            for own, centre in program.centres.items():
+                registers[places[own]][at_prior] = registers[centre.register]
             self._settle(free, places, chains)
         self._require((own for own in program.checks if self._is_about(own, given, any)), registers)
         return [registers[at] for at in self._places]
@@ -120,9 +152,15 @@ class Sampler:
     def _is_about(self, check: Check, given: Mapping[Variable, Floats], rule: Any = all) -> bool:
         return bool(check.unknowns) and rule(own in given for own in check.unknowns)
 
-    def _settle(self, updates: Iterable[Update], places: Mapping[Variable, int], chains: int) -> None:
+    def _settle(
+        self,
+        updates: Iterable[Update],
+        places: Mapping[Variable, int],
+        chains: int,
+        centred: Collection[Variable] = (),
+    ) -> None:
         for update in updates:
-            value, at = self._drawn(update, chains), places[update.unknown]
+            value, at = self._drawn(update, chains, update.unknown in centred), places[update.unknown]
             self.many[at] = np.where(np.isfinite(value), value, self.many[at])  # an empty group has no fit
 
     def _noise(self, sweeps: int, chains: int) -> list[Floats]:
