@@ -42,7 +42,7 @@ def judge(scope: Scope, claim: Claim, **options: Any) -> Verdict:
     if reason := _unstated(scope, case):
         return undecided(reason)
     notes = [
-        prover.discrepancy(case.problem()) or hints.in_the_subject(case),
+        hints.in_the_subject(case) or prover.discrepancy(case.problem()),
         *verdict.notes,
         *hints.for_a_refutation(scope, claim, case, verdict, options),
     ]
