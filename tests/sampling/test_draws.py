@@ -20,11 +20,16 @@ def draws():
 
 
 def test_summary_matches_arviz(draws):
-    theirs = arviz.summary(arviz.from_dict(dict(draws)), round_to="none").to_numpy()
+    dataset = arviz.dict_to_dataset(dict(draws))
+    theirs = arviz.summary(dataset, round_to="none")
+    tail = arviz.ess(dataset, method="tail", prob=(0.05, 0.95))  # ArviZ's default tails vary by version
+    theirs["ess_tail"] = [float(tail["mu"]), *tail["theta"].values]
     ours = draws.summary().to_pandas()
     assert list(ours.index) == ["mu", "theta[A]", "theta[B]", "theta[C]"]
     columns = ["mean", "sd", "mcse", "ess_bulk", "ess_tail", "r_hat"]
-    np.testing.assert_allclose(ours[columns], theirs[:, [0, 1, 4, 6, 7, 8]], rtol=1e-6)
+    np.testing.assert_allclose(
+        ours[columns], theirs.rename(columns={"mcse_mean": "mcse"})[columns], rtol=1e-6
+    )
     np.testing.assert_allclose(ours.loc["mu", ["2.5%", "97.5%"]], np.quantile(draws["mu"], [0.025, 0.975]))
     assert draws.summary().notes == []
 

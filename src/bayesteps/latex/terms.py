@@ -193,7 +193,7 @@ class Term:
         else:
             usual = next((k for k in breaks if self._ends_product(at, k, limit)), limit)
             stop = self._choose(
-                at, r"bracket the product, or put the other factors before \prod", [usual, limit, *breaks[:4]]
+                at, "bracket the product, or put the other factors before it", [usual, limit, *breaks[:4]]
             )
         with self.reading.binding(letter):
             body = self._product(at + 1, stop) if stop > at + 1 else self._operand(stop, stop)[0]
