@@ -176,7 +176,19 @@ def displays(*lines):
         (displays(r"\frac{n}{t} - S = 0"), "?"),
         (displays(r"\sum_i w_i (y_i - \bar y) = 0"), "R"),
         (displays(r"\frac{d}{dt}(n \log t - t S) = n/t - S", r"n/t = S", r"n = tS"), "PPP"),
+        (
+            displays(
+                r"\frac{\partial}{\partial a} \sum (y_i - a x_i - b)^2 &= 0 \\"
+                r"0 &= \sum x_i (y_i - a x_i - b) \\ 0 &= \sum (y_i - a x_i - b)"
+            ),
+            "DP?",
+        ),
         # What is not read
+        (POISSON + displays(r"p(y | m_1) = p(y | m_0)"), "DDU"),
+        (displays(r"\mathrm{LME}(m_1) = a + b", r"\mathrm{LME}(m_1) - \mathrm{LME}(m_0) = 0"), "DU"),
+        (displays(r"R(a) = \sum \epsilon_i^2 = \sum (y_i - a)^2", r"R'(a) = 0 \cdot a"), "UDR"),
+        (displays(r"x_i \sim Zeta(s)", r"s \sim Exp(1)", r"p(s | x) \propto e^{-s}"), "UDU"),
+        (displays(r"\frac{s_{xy}}{s_x^2} = \frac{\sum (x_i - \bar x) y_i}{\sum (x_i - \bar x)^2}"), "P"),
         (displays(r"2a + 2a = \max(4a, 4a) = 5a"), "UR"),
         (displays(r"E[X] = \frac{2a}{2b} = \frac{a}{b}"), "UP"),
         (displays(r"A = \begin{pmatrix} 1 & 2 \\ 3 & 4 \end{pmatrix}", "a + a = 2a"), "UP"),

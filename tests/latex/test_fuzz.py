@@ -6,6 +6,7 @@ import re
 import pytest
 
 import bayesteps as bs
+from bayesteps.checking.documents.marking import FAILED
 
 PIECES = [
     r"a",
@@ -117,7 +118,7 @@ def test_no_text_gives_a_traceback(make, count):
         text = make(rng)
         report = bs.check_text(f"{MODEL} $$ {text} $$")
         statuses |= {finding.status for finding in report.findings}
-        assert report.text() and report._repr_markdown_()
+        assert FAILED not in report.text() + report._repr_markdown_(), text
         try:
             statuses.add(bs.check(text).status)
         except bs.ReadError as error:

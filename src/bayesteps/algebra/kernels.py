@@ -129,7 +129,8 @@ def identify(kernel: sp.Expr, x: sp.Expr) -> Distribution:
     """Find the distribution whose density in `x` is proportional to `kernel`.
 
     Parameters are taken to lie in their domains, unless the assumptions on the symbols rule that out.
-    A kernel of no family in the table raises `ValueError`.
+    The families are normal, t, gamma, inverse gamma, beta, beta prime, log-normal, Poisson, binomial and
+    negative binomial. Any other kernel raises `ValueError`.
 
     Examples
     --------

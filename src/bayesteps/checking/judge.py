@@ -17,6 +17,7 @@ from bayesteps.latex.scope import Scope
 from bayesteps.latex.terms import Site
 
 MAX_READINGS = 48
+_STATISTIC = re.compile(r"S_(xx|xy|yy)")
 _CONSTANT = re.compile(r"([cCKZ]|[cC]onst|constant|cst)(prime)*(_\w+)?")
 
 
@@ -71,6 +72,8 @@ def _unstated(scope: Scope, case: Case) -> str | None:
     if variance and not mentions(scope, variance.value) and any("[" in name for name in case.names):
         return "the sample variance is set to a number, and such a constraint on the sample is not followed"
     for name in sorted(case.left.names ^ case.right.names):
+        if _STATISTIC.fullmatch(name) and not case.reading.joint.connected([name]):
+            return f"{shown(name)} has no definition; give it a formula"
         if case.wrt is None and _CONSTANT.fullmatch(name) and not case.reading.joint.connected([name]):
             return f"{shown(name)} has no definition; if it is a constant that does not matter, write ∝"
     return None

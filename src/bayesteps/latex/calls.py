@@ -132,6 +132,7 @@ def defined_at(
     body, values = reading.defined(key, definition), {}
     with reading.binding(alone=True):
         for own in slopes:
+            require_dependence(reading, key, body, own)
             body = calculus.derivative(reading.lone(own), body)
     for place, (parameter, part) in enumerate(zip(definition.parameters or (), group.parts, strict=True)):
         argument = sx.lone(part)
@@ -140,10 +141,19 @@ def defined_at(
         if tree.vector_key(parameter.name.key, 1) in body.names:
             raise ReadError(f"{shown(key)} is read only with the sample that it was defined with")
         with reading.binding(alone=True):
+            require_dependence(reading, key, body, parameter)
             slot = tree.variable(f"#{key}{place}")
             body = calculus.as_function_of(reading.lone(parameter), body, slot, alone=False)
         values[slot] = reading.sum(part)
     return tree.substitute(body, values) if values or slopes else Node("named", key, body)
+
+
+def require_dependence(reading: "Reading", key: str, body: Node, parameter: sx.Lone) -> None:
+    """A parameter that a formula lacks is a label, as in LME(m_1), or acts through names that hide it."""
+    if reading.lone(parameter).names.isdisjoint(body.names):
+        raise ReadError(
+            f"the formula for {shown(key)} does not show how it depends on {shown(parameter.name.key)}"
+        )
 
 
 def _dot_product(reading: "Reading", first: Any, second: Any) -> Callable[[], Node] | None:

@@ -81,7 +81,7 @@ def as_definition(
         built_in = name.stem in _RESERVED | OPERATORS_NOT_READ.keys() or (
             (family_spelt(name.stem) or name.key == "B") and group.separators
         )
-        derived = "prime" in name.stem and name.key.replace("prime", "") in scope.definitions
+        derived = "prime" in name.stem  # a derivative
         if (
             len(parameters) == len(group.parts)
             and "=" not in group.separators

@@ -21,7 +21,7 @@ if TYPE_CHECKING:
 
 UNSTATED = "#constant"  # the start of the name of a constant that a ∝ in a model line leaves out
 _OBSERVED = re.compile(r"[a-oA-Zr-z](bar)?(_\d+)?(\[,*])?")
-_MODEL_LABELS = re.compile(r"(m|M|Mcal|H|I|model)(_\w+)?")
+_MODEL_LABELS = ("m", "M", "Mcal", "H", "I", "model")
 _THE_DATA = ("D", "Dcal", "data", "Data")
 _THE_REST = ("rest", "others", "else")
 
@@ -136,6 +136,8 @@ class Joint:
         if name.key in _THE_DATA and name.key not in self.of:
             keys += filter(self.is_observed, self.of)
             return
+        if vector and vector not in self.of:
+            raise ReadError(f"the model line of {_text(vector)} is not read")
         if vector and stem not in self.of and (not name.label or listed or ":" in name.label):
             keys += [vector] * (vector not in keys)
             return
@@ -158,8 +160,10 @@ class Joint:
         ):
             request.copies[tree.variable(stem)] = node  # p(x_i | θ), from a line about x
             node = tree.variable(stem)
-        if wanted or name.key in self._using or not _MODEL_LABELS.fullmatch(name.key):
+        if wanted or name.key in self._using or name.stem not in _MODEL_LABELS:
             self._add_node(request, node, wanted)
+        elif name.label:
+            raise ReadError(f"{_text(name.key)} is one of several models, and only one is read at a time")
 
     def _add_node(self, request: Request, node: Node, wanted: bool) -> None:
         keys = request.wanted if wanted else request.given

@@ -237,6 +237,8 @@ class Reading:
             value = sample.mean(self, base.removesuffix("bar"), label, subscripts)
         elif base in ("s", "S") and stem.endswith("^2"):
             value = sample.variance(self, label, subscripts)
+        elif key in ("s_xy", "s_yx"):
+            value = sample.covariance(self)
         return itself if value is None else Node("named", key, value)
 
     def defined(self, key: str, definition: Definition) -> Node:

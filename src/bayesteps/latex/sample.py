@@ -81,3 +81,11 @@ def variance(reading: "Reading", label: str, subscripts: tuple[Node, ...]) -> No
     deviation = generic(reading, key) - reading.lookup(f"{stem}bar", tuple(group))
     value = over(reading, key, axis, deviation**TWO) / (extent(reading, key, axis) - ONE)
     return tree.substitute(value, dict(zip(group, subscripts, strict=True)))
+
+
+def covariance(reading: "Reading") -> Node:
+    """The meaning of s_xy."""
+    key = vector_key("x", 1)
+    index = (variable(letters_of(reading, key)[0]),)
+    x, y = (reading.lookup(stem, index) - reading.lookup(f"{stem}bar") for stem in "xy")
+    return over(reading, key, 0, x * y) / (extent(reading, key, 0) - ONE)

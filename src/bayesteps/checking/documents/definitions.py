@@ -85,7 +85,8 @@ class _Entry:
             return not all(name[0] in "nNmkJK" for name in names)
         data = {"ybar", "xbar", *(DATA_NAMES & self.scope.random.keys())}
         of_data = any("[" in name or name in data for name in names)
-        if len(names) == 1 and not of_data and not lone_side(value):
+        is_power = any(token.type in ("POWER", "SLASH", "FRACTION", "ROOT") for token in value.tokens)
+        if len(names) == 1 and not of_data and is_power:
             return False
         is_parameter = key in self.parameters or (key in self.seen and bool(_PARAMETER.fullmatch(key)))
         return key in self.variables or (is_parameter and of_data)
@@ -114,7 +115,9 @@ class _Entry:
             for link, definition in options:
                 scope.definitions[key] = definition
                 with suppress(ReadError):
-                    Reading(scope).defined(key, definition)
+                    body = (reading := Reading(scope)).defined(key, definition)
+                    for parameter in (definition.parameters or [])[:1]:
+                        calls.require_dependence(reading, key, body, parameter)
                     if definition is not first:
                         options[0][0].verdict = unread(
                             "its right side is not read; a later one defines the name"

@@ -26,6 +26,7 @@ from bayesteps.latex.statements import Side, Statement
 
 _NOT_CHECKED = {"≈": "an approximation", "→": "a limit", "∈": "a membership"}
 _DESCRIBING = re.compile(r"(is|denotes?|be|stands|represents?)\b")
+FAILED = "the checker itself failed on this line"
 _FOLLOWS = "it is false as it stands, but it follows from line"
 
 
@@ -66,6 +67,8 @@ class Marker:
             link.verdict = unread(error)
             with suppress(ReadError), entries.within_limits():
                 link.verdict = self._across_the_unread(link, link.verdict)
+        except Exception as error:  # a fault of ours on one line must not cost the reader the other lines
+            link.verdict = undecided(f"{FAILED} ({type(error).__name__})")
         self._last[link.chain] = link
         if link.verdict.status == "refuted":
             self._gone_wrong.add(link.chain)

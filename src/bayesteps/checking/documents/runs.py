@@ -143,11 +143,18 @@ class Runs:
             return None
         if not link.defines and solved.isdisjoint(scope.definitions) and judge(scope, claim):
             return None
-        clear = not run.is_system and bool(link.statement.follows or solved or run.is_certain)
+        certain = run.is_certain and not self._may_stand_beside(run.claim, claim)
+        clear = not run.is_system and bool(link.statement.follows or solved or certain)
         self._next = replace(extended, is_system=not clear)
         if verdict.status == "refuted" and clear and not (solved and self._uses_others(run, claim, unknowns)):
             return verdict
         return undecided("it is no identity, and it does not follow from the equation before it alone")
+
+    def _may_stand_beside(self, before: Claim, claim: Claim) -> bool:
+        """Two formulas set to zero, in two or more unknowns, may be simultaneous equations."""
+        case = Case(self.scope, claim)
+        unknowns = [name for name in case.names - case.premises.whole if "[" not in name]
+        return len(unknowns) > 1 and all("0" in (own.left.tex, own.right.tex) for own in (before, claim))
 
     def _uses_others(self, run: Run, claim: Claim, unknowns: set[str]) -> bool:
         """Whether a name has gone for which the document solves elsewhere: its value may have been put in."""

@@ -96,7 +96,7 @@ def _lead_up(before: list[Passage], change: Passage, stated: dict[Passage, Laws]
     """Take from `before` the lines with which the new model began: those since the last step or heading."""
     lead: list[Passage] = []
     while before and not (lead or [change])[0].heading:
-        is_step = before[-1].kind == "display" and not _model_lines(before[-1])
+        is_step = before[-1].kind == "display" and not stated[before[-1]]
         if is_step or stated[before[-1]].keys() & stated[change].keys():
             break
         lead.insert(0, before.pop())
