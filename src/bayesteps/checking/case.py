@@ -7,11 +7,10 @@ from typing import Any
 from bayesteps.checking import prover
 from bayesteps.checking.particulars import Particulars
 from bayesteps.checking.problem import Problem
-from bayesteps.checking.proportion import Dropped, dropped, without_evidence
+from bayesteps.checking.proportion import Dropped, dropped, names_of, without_evidence
 from bayesteps.checking.refuter import has_a_point, refute
 from bayesteps.checking.verdict import Verdict, undecided
-from bayesteps.latex import premises, tree
-from bayesteps.latex.alphabet import shown
+from bayesteps.latex import premises
 from bayesteps.latex.errors import ReadError
 from bayesteps.latex.reading import Reading
 from bayesteps.latex.scope import Scope
@@ -47,11 +46,7 @@ def decide(problem: Problem) -> Verdict:
             problem, [(from_sympy(expr), Bound(signs, assumed=True)) for expr, signs in proof.needs]
         )
     if proof.proved and defined:
-        return Verdict(
-            "proved",
-            [c.latex for c in proof.conditions],
-            plain_conditions=[c.plain for c in proof.conditions],
-        )
+        return proof.verdict()
     if proof.obstacle:
         return undecided(proof.obstacle)
     if finding.gave_up:
@@ -105,15 +100,13 @@ class Case:
             return verdict
         if self.dropped.other and decide(self.problem(self.dropped.other)):
             return undecided(
-                f"it holds in {_names(self.dropped.other)}, but not in {_names(self.wrt)}; choose with wrt"
+                f"it holds in {names_of(self.dropped.other)}, but not in {names_of(self.wrt)}; "
+                "choose with wrt"
             )
         singles = self.wrt if len(self.wrt) > 1 and self.dropped.guessed else []
         if holding := [x for x in singles if decide(self.problem([x])).status != "refuted"]:
             return undecided(
-                f"it is not clear what the ∝ is in, and it may hold in {_names(holding)}; say which, with wrt"
+                f"it is not clear what the ∝ is in, and it may hold in {names_of(holding)}; "
+                "say which, with wrt"
             )
-        return replace(verdict, notes=[] if self.dropped.stated else [f"the ∝ is in {_names(self.wrt)}"])
-
-
-def _names(variables: Sequence[Node | str]) -> str:
-    return ", ".join(shown(tree.stem_of(x if isinstance(x, str) else x.value)) for x in variables)
+        return replace(verdict, notes=[] if self.dropped.stated else [f"the ∝ is in {names_of(self.wrt)}"])

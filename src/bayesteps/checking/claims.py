@@ -11,6 +11,7 @@ from bayesteps.checking.judge import judge
 from bayesteps.checking.verdict import Verdict, undecided
 from bayesteps.latex.declarations import as_density_claim
 from bayesteps.latex.errors import ReadError
+from bayesteps.latex.grammar import parse
 from bayesteps.latex.scope import Scope
 from bayesteps.latex.statements import Display, Range, Side, Statement
 from bayesteps.latex.typeset import RELATIONS
@@ -75,11 +76,8 @@ def check(
 def the_statement(display: Display) -> Statement:
     """The one chain of relations in a display; the rest must be inequalities that go with it."""
     chains = [own for own in display.statements if not own.is_assumption]
-    for side in (
-        side for own in display.statements for side in own.sides if side.tokens and not own.is_assumption
-    ):
-        if len(chains) == 1 and not chains[0].relations:
-            side.syntax  # noqa: B018 (it raises the more exact error, if there is one)
+    if len(chains) == 1 and not chains[0].relations and chains[0].sides[0].tokens:
+        parse(chains[0].sides[0].tokens)  # it raises the more exact error, if there is one
     if len(chains) != 1 or not chains[0].relations or not set(chains[0].relations) <= set("=∝~"):
         raise ReadError(r"a claim is one relation, or one chain of them, with = or \propto")
     return chains[0]

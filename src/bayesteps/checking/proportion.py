@@ -13,7 +13,7 @@ from bayesteps.latex.reading import Reading
 from bayesteps.latex.statements import Side
 from bayesteps.latex.tree import Node
 
-_FUNCTIONS = calls.DENSITY_LETTERS | {"L", "Lcal", "ell", "l", "LL"}
+_FUNCTIONS = calls.DENSITY_LETTERS | {"l", *calls.LIKELIHOODS}
 Variable = Node | str  # one variable or element, or all that has this key
 
 
@@ -43,9 +43,7 @@ class Dropped:
                 one = x.op == "element" and all(arg.names <= names for arg in x.args)
                 found.append(x if one else x.value)
         if self.stated and not found:
-            stated = ", ".join(
-                shown(tree.stem_of(x if isinstance(x, str) else x.value)) for x in self.variables
-            )
+            stated = names_of(self.variables)
             raise ReadError(f"wrt names {stated}, which the claim does not hold, so the ∝ would say nothing")
         return found
 
@@ -111,6 +109,11 @@ def dropped(reading: Reading, head: Side, wrt: Sequence[Side], needed: bool) -> 
 
 def _key(x: Variable) -> str:
     return x if isinstance(x, str) else str(x.value)
+
+
+def names_of(variables: Sequence[Variable]) -> str:
+    """The variables as a list in a message."""
+    return ", ".join(shown(tree.stem_of(_key(x))) for x in variables)
 
 
 def _named(reading: Reading, group: sx.Group, after_bar: bool) -> list[Variable]:

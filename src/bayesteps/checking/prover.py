@@ -12,6 +12,7 @@ from bayesteps.algebra.readable import plain, readable, readable_product
 from bayesteps.algebra.signs import NEGATIVE, POSITIVE, Signs, times
 from bayesteps.checking import wording
 from bayesteps.checking.problem import Problem
+from bayesteps.checking.verdict import Verdict
 from bayesteps.latex.domain import require_defined
 from bayesteps.latex.symbolic import Symbols
 from bayesteps.latex.tree import Node
@@ -25,6 +26,11 @@ class Proof:
     conditions: list[wording.Phrase] = field(default_factory=list)
     obstacle: str = ""  # why the algebra stopped, if it did
     needs: list[tuple[sp.Expr, Signs]] | None = None  # the conditions as signs, if that is all of them
+
+    def verdict(self, *notes: str) -> Verdict:
+        """For a proof that succeeded, of a claim that is defined somewhere."""
+        latex, text = [own.latex for own in self.conditions], [own.plain for own in self.conditions]
+        return Verdict("proved", latex, notes=list(notes), plain_conditions=text)
 
 
 def _prepared(problem: Problem) -> tuple[Algebra, Symbols]:
@@ -78,13 +84,15 @@ def prove(problem: Problem) -> Proof:
             proved = algebra.are_proportional(left, right, _variables(problem, symbols))
         if not proved and algebra.unsolved:
             return Proof(False, obstacle="an integral in it is of no kernel that the table of families holds")
+        if not proved:
+            return Proof(False)
         pointwise = not any(x.is_Dummy for expr, _ in algebra.conditions for x in free(expr))
         needs = (
             None
             if algebra.unsolved or not pointwise
             else [(plain(algebra, expr), signs) for expr, signs in algebra.conditions]
         )
-        return Proof(proved, _conditions(algebra, symbols, problem.nodes) if proved else [], needs=needs)
+        return Proof(True, _conditions(algebra, symbols, problem.nodes), needs=needs)
     except Undecided as reason:
         return Proof(False, obstacle=str(reason))
 

@@ -85,14 +85,7 @@ def equivalence(scope: Scope, before: Claim, claim: Claim, undefined: Collection
         proof.proved
         and refute(Problem(problem.left, problem.left, known, also=[problem.right]), thorough=False).defined
     ):
-        conditions = proof.conditions
-        notes = [EQUIVALENT]
-        verdict = Verdict(
-            "proved",
-            [c.latex for c in conditions],
-            notes=notes,
-            plain_conditions=[c.plain for c in conditions],
-        )
+        verdict = proof.verdict(EQUIVALENT)
     else:
         verdict = undecided(
             "it is no identity, and could not be shown to be equivalent to the equation before it"

@@ -60,7 +60,7 @@ def parse(tokens: Sequence[Token]) -> Syntax:
         raise ReadError("one side of the relation is empty")
     parser = _parser().parse_interactive([])
     for token in [
-        *_with_differentials(with_bars(_with_sums(tokens))),
+        *_with_differentials(_with_bars(_with_sums(tokens))),
         Token("$END", "", tokens[-1].position),
     ]:
         try:
@@ -81,7 +81,7 @@ def _complaint(token: Token, expected: set[str]) -> str:
     return f"{value!r} was not expected here"
 
 
-def with_bars(tokens: Sequence[Token]) -> list[Token]:
+def _with_bars(tokens: Sequence[Token]) -> list[Token]:
     """Check the brackets, and tell each plain | as opening or closing a modulus, or as meaning "given"."""
     result: list[Token] = []
     opened: list[Token] = []

@@ -38,8 +38,8 @@ class Symbols:
         """The symbols of a binder's body. What is known of a free name does not carry over to a bound one."""
         low = binder.args[1]
         if binder.op == "derivative":
-            outside = dict(self.kinds.get(binder.value, {})) if low == tree.variable(binder.value) else {}
-            kind = {"real": True} | {"positive": True} if outside.get("positive") else {"real": True}
+            positive = low == tree.variable(binder.value) and self.kinds.get(binder.value, {}).get("positive")
+            kind = {"real": True, "positive": True} if positive else {"real": True}
         elif binder.op == "integral":
             from_zero = low == tree.ZERO and binder.args[2] in (tree.ONE, tree.INFINITY)
             kind = {"positive": True} if from_zero else {"real": True}
