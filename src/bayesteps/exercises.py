@@ -22,7 +22,7 @@ class Number(Exercise):
     def __init__(self, value: float, *, tolerance: float = 0.01) -> None:
         if not math.isfinite(value) or not 0 <= tolerance < 1:
             raise ValueError("the value must be finite, and the tolerance at least 0 and below 1")
-        self._value, self._tolerance = float(value), tolerance
+        self.value, self.tolerance = float(value), tolerance
 
     def _mark(self, answer: Any) -> Mark:
         try:
@@ -31,9 +31,7 @@ class Number(Exercise):
             number = math.nan
         if not math.isfinite(number):
             return Mark("unmarked", "Give the answer as one number.")
-        if abs(number - self._value) <= max(self._tolerance, 1e-12) * (abs(self._value) or 1):
-            closeness = (
-                f"within {100 * self._tolerance:g}% of the answer" if self._tolerance else "the answer"
-            )
+        if abs(number - self.value) <= max(self.tolerance, 1e-12) * (abs(self.value) or 1):
+            closeness = f"within {100 * self.tolerance:g}% of the answer" if self.tolerance else "the answer"
             return Mark("right", f"{number:.4g} is {closeness}.")
-        return Mark("wrong", f"{number:.4g} is too {'high' if number > self._value else 'low'}.")
+        return Mark("wrong", f"{number:.4g} is too {'high' if number > self.value else 'low'}.")

@@ -41,9 +41,9 @@ def within_limits() -> Iterator[None]:
         raise ReadError(str(error)) from None
 
 
-def several(given: Texts) -> list[Text]:
+def several(given: Texts) -> tuple[Text, ...]:
     """One string counts as a list of one."""
-    return [given] if isinstance(given, str | sp.Basic) else list(given)
+    return (given,) if isinstance(given, str | sp.Basic) else tuple(given)
 
 
 def unwrapped(text: str) -> str:

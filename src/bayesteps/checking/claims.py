@@ -7,6 +7,7 @@ from itertools import pairwise
 from bayesteps.checking import arguments, solving
 from bayesteps.checking.arguments import Text, Texts
 from bayesteps.checking.judge import explained, judge
+from bayesteps.checking.questions import Question
 from bayesteps.checking.verdict import Verdict, undecided
 from bayesteps.reading.claims import Claim, as_density
 from bayesteps.reading.context import Context, Premise
@@ -45,13 +46,13 @@ def check(claim: Text, *, where: Texts = (), assume: Texts = (), wrt: Texts = ()
     >>> check(r"\sum_{i=1}^n (y_i - \mu) = n \bar y - \mu").status
     'refuted'
     """
+    given, wrt = (*arguments.several(where), *arguments.several(assume)), arguments.several(wrt)
     with arguments.within_limits():
         display, variables = arguments.display_of(claim), arguments.variables_of(wrt)
-        given = [*arguments.several(where), *arguments.several(assume)]
         context = beside(arguments.told(Context(), given, "where or assume", [display]), display, variables)
         statement = the_statement(display)
         verdicts = [verdict_on(context, own) for own in claims_in(statement, variables)]
-        return replace(worst(verdicts), claim=statement.tex)
+        return replace(worst(verdicts), claim=statement.tex, question=Question(claim, given, wrt))
 
 
 def verdict_on(context: Context, claim: Claim, *advice: str) -> Verdict:

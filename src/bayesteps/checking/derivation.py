@@ -12,6 +12,7 @@ from bayesteps.checking.cells import Cells
 from bayesteps.checking.display import Line, typeset_model
 from bayesteps.checking.exercises import Formula as Exercise
 from bayesteps.checking.inert import is_inert, laid_out
+from bayesteps.checking.questions import Call, Question
 from bayesteps.checking.verdict import Verdict
 from bayesteps.proving.translation import signed
 from bayesteps.reading.arrays import shaped
@@ -50,11 +51,15 @@ class StepError(ValueError):
 class _Record:
     """What one call added."""
 
+    call: Call
     displays: tuple[Display, ...]
     entries: tuple[Entry, ...] = ()
     line: Line | None = None
     last: Claim | None = None  # from whose right side the next step may go on
-    is_equation: bool = False
+
+    @property
+    def is_equation(self) -> bool:
+        return self.call.method in ("equation", "solution")
 
 
 class Derivation:
@@ -84,11 +89,11 @@ class Derivation:
 
     def __init__(self, *model: str, where: Texts = (), assume: Texts = ()) -> None:
         self._model = model
+        self._given = (*model, *arguments.several(where), *arguments.several(assume))
         self._cells: Cells[_Record] = Cells()
         self._known: tuple[list[_Record], Context] | None = None
         with arguments.within_limits():
-            given = [*model, *arguments.several(where), *arguments.several(assume)]
-            self._start = arguments.told(Context(), given, "a Derivation")
+            self._start = arguments.told(Context(), self._given, "a Derivation")
 
     def __repr__(self) -> str:
         return f"Derivation({', '.join(map(repr, self._model))})"
@@ -162,7 +167,9 @@ class Derivation:
             context = self._context()
             entries = arguments.told(context, assumptions, "assume").entries[len(context.entries) :]
             texts = [own for own in assumptions if not (isinstance(own, str) and ":" in own)]
-            self._cells.add(_Record(tuple(map(arguments.display_of, texts)), entries))
+            self._cells.add(
+                _Record(Call("assume", assumptions), tuple(map(arguments.display_of, texts)), entries)
+            )
 
     def define(self, text: Text, value: sp.Expr | None = None, *, label: str | None = None) -> Line:
         """Give a name, or a function of names, a meaning. Defining a name again claims that the two agree.
@@ -186,55 +193,56 @@ class Derivation:
                 reader = reader_of(context.extend(*entries))
                 for own in (own for own in entries if isinstance(own, Definition)):
                     _require_known(reader.defined(own), reader.trace.reasons)
-        return self._keep(_Record((display,), entries, Line(tex, "definition", label), claim))
+        line = Line(tex, "definition", label)
+        return self._keep(_Record(Call("define", (tex,)), (display,), entries, line, claim))
+
+    def _question(self, text: Text, wrt: Texts, assume: Texts) -> Question:
+        calls = tuple(own.call for own in self._cells.split()[0])
+        return Question(text, self._given, arguments.several(wrt), arguments.several(assume), calls)
 
     def _judge(
-        self,
-        context: Context,
-        previous: _Record | None,
-        text: Text,
-        value: sp.Expr | None,
-        wrt: Texts,
-        assume: Texts,
+        self, context: Context, previous: _Record | None, question: Question, value: sp.Expr | None = None
     ) -> tuple[Verdict, _Record, str]:
         """The verdict on a line, what it would add, and its LaTeX."""
         with arguments.within_limits():
-            display, statement, tex = self._read(text, value)
-            head, variables, shown = None, arguments.variables_of(wrt), tex
-            if not statement.sides[0].tokens:
-                if previous is None or previous.last is None:
-                    raise ReadError("there is no earlier line for this one to go on from")
-                statement = replace(statement, sides=(previous.last.right, *statement.sides[1:]))
-                head, variables, shown = (
-                    previous.last.head,
-                    variables or list(previous.last.wrt),
-                    statement.tex,
-                )
-            own = list(map(arguments.display_of, arguments.several(assume)))
+            display, written, tex = self._read(question.text, value)
+            statement, links = _going_on(previous, written, question.wrt)
+            own = list(map(arguments.display_of, question.assume))
             if not all(part.is_inequality for each in own for part in each.statements):
                 raise ReadError("a step's own assumptions are inequalities or memberships")
             for each in (display, *own):
-                context = claims.beside(context, each, variables)
-            links = claims.claims_in(statement, variables, head)
-            equation = previous.last if previous and previous.is_equation and head is None else None
+                context = claims.beside(context, each, links[0].wrt)
+            equation = previous.last if previous and previous.is_equation and statement is written else None
             verdicts = [
                 _step(context, link, equation if link is links[0] else None, statement.follows)
                 for link in links
             ]
-        verdict = replace(claims.worst(verdicts), claim=laid_out(shown))
+        verdict = replace(
+            claims.worst(verdicts), claim=laid_out(tex if statement is written else statement.tex)
+        )
         failed = next(
             (link for link, own in zip(links, verdicts, strict=True) if own.status == verdict.status),
             links[0],
         )
-        solves = solving.EQUIVALENT in verdict.notes
-        record = _Record((display,), last=links[0 if solves else -1], is_equation=solves)
-        return replace(verdict, sides=(failed.left.tex, failed.right.tex)), record, tex
+        call = Call("solution" if solving.EQUIVALENT in verdict.notes else "step", (tex,), question.wrt)
+        verdict = replace(
+            verdict, sides=(failed.left.tex, failed.right.tex), question=replace(question, text=tex)
+        )
+        return verdict, _proved(call, display, links), tex
+
+    def _repeat(self, call: Call) -> None:
+        """Add what a call once added, without proving it again."""
+        if call.method not in ("step", "solution"):
+            getattr(self, call.method)(*call.texts)
+            return
+        display, statement, _ = self._read(call.texts[0], None)
+        self._cells.add(_proved(call, display, _going_on(self._previous(), statement, call.wrt)[1]))
 
     def check(
         self, text: Text, value: sp.Expr | None = None, *, wrt: Texts = (), assume: Texts = ()
     ) -> Verdict:
         """The verdict on a line, as `step` would find it. Nothing is raised, and the line is not kept."""
-        return self._judge(self._context(), self._previous(), text, value, wrt, assume)[0]
+        return self._judge(self._context(), self._previous(), self._question(text, wrt, assume), value)[0]
 
     def step(
         self,
@@ -251,7 +259,8 @@ class Derivation:
         that is no identity must be an equivalent equation. The right side may be given in SymPy, as in
         ``d.step("m =", square.centre)``.
         """
-        verdict, record, tex = self._judge(self._context(), self._previous(), text, value, wrt, assume)
+        question = self._question(text, wrt, assume)
+        verdict, record, tex = self._judge(self._context(), self._previous(), question, value)
         if not verdict:
             raise StepError(verdict, label)
         return self._keep(replace(record, line=Line(tex, "proved", label, verdict)))
@@ -265,7 +274,8 @@ class Derivation:
             (claim,) = claims.claims_in(statement, [])
             posed = pose(self._context().seeing([display]), claim)
             _require_known(posed.plain.left - posed.plain.right, posed.trace.reasons)
-        return self._keep(_Record((display,), (), Line(tex, "to solve", label), claim, is_equation=True))
+        line = Line(tex, "to solve", label)
+        return self._keep(_Record(Call("equation", (tex,)), (display,), (), line, claim))
 
     def expr(self, text: str, *, keep: str | Iterable[str] = ()) -> sp.Expr:
         r"""A formula as plain SymPy, with its definitions written out, except for the names in `keep`.
@@ -282,7 +292,7 @@ class Derivation:
             display = arguments.display_of(text)
             if len(display.statements) != 1 or display.statements[0].relations:
                 raise ReadError("expr takes one formula, with no relation in it")
-            self._cells.add(_Record((display,)))
+            self._cells.add(_Record(Call("expr", (text,)), (display,)))
             reader = reader_of(context := self._context())
             term = _require_known(reader.formula(display.statements[0].sides[0]), reader.trace.reasons)
             goal = shaped(reader, with_premises(reader, with_supports(Goal(term, term))[0]))
@@ -295,13 +305,36 @@ class Derivation:
         self, claim: str, *, using: str | Iterable[str] | None = None, wrt: Texts = (), assume: Texts = ()
     ) -> Exercise:
         """A claim with a ``?`` for the reader to fill in; see `bayesteps.exercises.Formula`."""
-        context, previous = self._context(), self._previous()
-        previous = previous and replace(previous, is_equation=False)
+        context, previous, question = self._context(), self._previous(), self._question(claim, wrt, assume)
+        previous = previous and replace(previous, call=Call("step", ()))  # an answer solves no equation
 
         def verdict(text: str) -> Verdict:
-            return self._judge(context, previous, text, None, wrt, assume)[0]
+            return self._judge(context, previous, replace(question, text=text))[0]
 
-        return Exercise(claim, verdict, None if using is None else arguments.names_of(using))
+        return Exercise(question, verdict, None if using is None else arguments.several(using))
+
+
+def resumed(question: Question) -> Derivation:
+    """The derivation as it stood when the question was asked."""
+    derivation = Derivation(where=question.given)
+    for call in question.calls or ():
+        derivation._repeat(call)
+    return derivation
+
+
+def _going_on(previous: _Record | None, statement: Statement, wrt: Texts) -> tuple[Statement, list[Claim]]:
+    """A statement and its links. If it has no left side, it takes the right side of the line before."""
+    head, variables = None, arguments.variables_of(wrt)
+    if not statement.sides[0].tokens:
+        if previous is None or previous.last is None:
+            raise ReadError("there is no earlier line for this one to go on from")
+        statement = replace(statement, sides=(previous.last.right, *statement.sides[1:]))
+        head, variables = previous.last.head, variables or list(previous.last.wrt)
+    return statement, claims.claims_in(statement, variables, head)
+
+
+def _proved(call: Call, display: Display, links: list[Claim]) -> _Record:
+    return _Record(call, (display,), last=links[0 if call.method == "solution" else -1])
 
 
 def _step(context: Context, claim: Claim, equation: Claim | None, after_an_arrow: bool) -> Verdict:

@@ -48,12 +48,17 @@ class Line:
     def show(self) -> "Line":
         """Typeset the line now, if this is a notebook, so that a cell can hold several."""
         if (running := shell()) is not None:
-            self._ipython_display_()
+            sys.modules["IPython"].display.display(self)
             self._shown_in = running.execution_count
         return self
 
+    @property
+    def is_shown(self) -> bool:
+        """Whether the running cell has typeset it, so that it need not again as the cell's value."""
+        return self._shown_in == shell().execution_count
+
     def _ipython_display_(self) -> None:
-        if self._shown_in != shell().execution_count:  # not again as the value of the cell that made it
+        if not self.is_shown:
             bundle = {"text/latex": self._repr_latex_(), "text/plain": repr(self)}
             sys.modules["IPython"].display.display(bundle, raw=True)
 

@@ -1,7 +1,7 @@
 """Marking an answer. A formula goes through the one checker."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from numbers import Real
 from typing import Any
 
@@ -9,7 +9,9 @@ import sympy as sp
 
 from bayesteps.algebra.printing import latex
 from bayesteps.checking import arguments
+from bayesteps.checking.arguments import Text
 from bayesteps.checking.inert import is_inert, markdown_text
+from bayesteps.checking.questions import Question
 from bayesteps.checking.verdict import Verdict, spelt
 from bayesteps.probability.families import family_spelt
 from bayesteps.reading.context import Context
@@ -22,7 +24,7 @@ from bayesteps.syntax.alphabet import shown
 from bayesteps.syntax.errors import ReadError
 from bayesteps.syntax.names import Token
 
-_HEADINGS = {
+HEADINGS = {
     "right": "✓ Right",
     "wrong": "✗ Not yet",
     "unanswered": "Not answered yet",
@@ -38,16 +40,17 @@ class Mark:
     status: str  # "right", "wrong", "unanswered" or "unmarked"
     message: str = ""
     answer: str = ""  # LaTeX
+    exercise: "Exercise | None" = field(default=None, compare=False)  # if it is still to be answered
 
     def __bool__(self) -> bool:
         return self.status == "right"
 
     def __repr__(self) -> str:
-        return f"{_HEADINGS[self.status]}. {self.message}".strip()
+        return f"{HEADINGS[self.status]}. {self.message}".strip()
 
     def _repr_markdown_(self) -> str:
         maths = f"$$\n{self.answer}\n$$\n\n" if self.answer else ""
-        return f"{maths}**{_HEADINGS[self.status]}.** {markdown_text(self.message)}".strip()
+        return f"{maths}**{HEADINGS[self.status]}.** {markdown_text(self.message)}".strip()
 
 
 @dataclass(frozen=True, repr=False)
@@ -65,10 +68,12 @@ class Solution:
 
 
 class Exercise:
+    advice = ""  # what form an answer must take
+
     def check(self, answer: Any = None) -> Mark:
         """Mark an answer. None, ``...`` and an empty string leave the exercise unanswered."""
         if answer is None or answer is ... or (isinstance(answer, str) and not answer.strip()):
-            return Mark("unanswered")
+            return Mark("unanswered", self.advice, exercise=self)
         try:
             with arguments.within_limits():
                 return self._mark(answer)
@@ -101,11 +106,12 @@ class Formula(Exercise):
     """
 
     def __init__(
-        self, claim: str, judge: Callable[[str], Verdict], using: list[formulas.Formula] | None
+        self, question: Question, judge: Callable[[str], Verdict], using: tuple[Text, ...] | None
     ) -> None:
-        if claim.count("?") != 1:
+        if question.text.count("?") != 1:
             raise ValueError("an exercise is a claim with one ? in it")
-        self._claim, self._judge, self._using = claim, judge, using
+        self.question, self.using, self._judge = question, using, judge
+        self._using = None if using is None else arguments.names_of(using)
 
     def _mark(self, answer: Any) -> Mark:
         if not isinstance(answer, str | Real | sp.Expr):
@@ -122,7 +128,7 @@ class Formula(Exercise):
         side.monomials  # noqa: B018 (an answer that does not parse on its own is refused here)
         if objection := self._objection(side):
             return Mark("unmarked", objection, side.tex)
-        before, after = self._claim.split("?")
+        before, after = self.question.text.split("?")
         opens = before.rstrip().endswith(("=", r"\propto", r"\sim", ",", "|", r"\mid", "(", "{"))
         alone = (opens and after.lstrip().startswith((",", ")", "}", r"\right"))) or (
             opens and not after.strip()

@@ -6,6 +6,7 @@ from fractions import Fraction
 from typing import Literal
 
 from bayesteps.checking.inert import markdown_text
+from bayesteps.checking.questions import Question
 
 Status = Literal["proved", "refuted", "undecided", "defined", "unread"]
 Rows = tuple[tuple[Fraction, ...], ...]
@@ -77,9 +78,14 @@ class Verdict:
     plain_conditions: list[str] = field(default_factory=list, repr=False)
     claim: str = field(default="", repr=False)  # LaTeX
     sides: tuple[str, ...] = field(default=(), repr=False)  # those of the link that failed, in LaTeX
+    question: Question | None = field(default=None, repr=False, compare=False)
 
     def __bool__(self) -> bool:
         return self.status == "proved"
+
+    @property
+    def heading(self) -> str:
+        return f"{MARKS[self.status]} {self.status.capitalize()}"
 
     @property
     def message(self) -> str:
@@ -93,7 +99,7 @@ class Verdict:
     def _repr_markdown_(self) -> str:
         maths = f"$$\n{self.claim}\n$$\n\n" if self.claim else ""
         message = f": {markdown_text(self.message)}" if self.message else ""
-        return f"{maths}**{MARKS[self.status]} {self.status.capitalize()}**{message}."
+        return f"{maths}**{self.heading}**{message}."
 
     def noting(self, *notes: str) -> "Verdict":
         return replace(self, notes=[*self.notes, *filter(None, notes)])

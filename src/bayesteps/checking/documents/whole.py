@@ -1,6 +1,6 @@
 """Checking a whole document."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from os import PathLike
 from pathlib import Path
@@ -50,21 +50,21 @@ def check_text(text: str, *, name: str = "text", assume: Texts = (), wrt: Texts 
 def check_sources(
     name: str,
     found: list[Source],
-    assume: list[Text],
-    wrt: list[Text],
-    starting: Callable[[int], object] = lambda step: None,
-    abandoned: Callable[[int], bool] = lambda step: False,
+    assume: Sequence[Text],
+    wrt: Sequence[Text],
+    starting: Callable[[int, int], object] = lambda step, line: None,
+    abandoned: Callable[[int], str] = lambda step: "",
 ) -> Report:
-    """`starting` is told the number of each step before it is judged; the `abandoned` ones are not judged."""
+    """`starting` is told the number and line of each step; `abandoned` gives the reason not to judge one."""
     arguments.variables_of(wrt)
     arguments.told(Context(), assume, "an assumption")
     passages = passages_of(found)
     plan = Plan(passages, assume)
     marker = Marker(plan, wrt)
     for number, (step, link) in enumerate((own, link) for own in plan.steps for link in own.chain.links):
-        starting(number)
-        if abandoned(number):
-            marker.give_up(link, "the time limit for one step was reached")
+        starting(number, link.passage.source.line(link.right.position))
+        if reason := abandoned(number):
+            marker.give_up(link, reason)
         else:
             marker.mark(step, link)
     marked = [

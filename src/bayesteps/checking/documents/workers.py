@@ -27,8 +27,9 @@ class Job:
     wrt: tuple[str, ...]
     given_up: tuple[int, ...] = ()
 
-    def abandons(self, step: int) -> bool:
-        return step in self.given_up or (len(self.given_up) >= MAX_TIME_OUTS and step > self.given_up[-1])
+    def abandons(self, step: int) -> str:
+        is_late = step in self.given_up or (len(self.given_up) >= MAX_TIME_OUTS and step > self.given_up[-1])
+        return "the time limit for one step was reached" * is_late
 
 
 def _follow_the_parent() -> None:
@@ -50,7 +51,12 @@ def _serve(connection: Connection) -> None:
                 found = from_file(Path(job.path))
                 connection.send(
                     check_sources(
-                        job.path, found, list(job.assume), list(job.wrt), connection.send, job.abandons
+                        job.path,
+                        found,
+                        job.assume,
+                        job.wrt,
+                        lambda step, _: connection.send(step),
+                        job.abandons,
                     )
                 )
             except FileError as error:
