@@ -4,6 +4,8 @@ PYTHON ?= python3
 NOTEBOOKS ?= book/*.ipynb
 # Where Python may not cache bytecode, each notebook would compile SciPy and SymPy afresh.
 export UV_COMPILE_BYTECODE = 1
+export DENO_TLS_CA_STORE ?= system,mozilla
+export DENO_NO_UPDATE_CHECK = 1
 
 .PHONY: book test lint lab notebooks bench
 
@@ -17,6 +19,7 @@ lint: | $(UV)
 	$(UV) run ruff check .
 	$(UV) run ruff format --check .
 	$(UV) run mypy
+	$(UV) run --directory book/_scripts deno task --quiet lint
 
 lab: | $(UV)
 	$(UV) run --group lab jupyter trust $(NOTEBOOKS)

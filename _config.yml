@@ -19,6 +19,8 @@ sphinx:
   local_extensions:
     book_layout: book/_tools
     equation_links: book/_tools
+    live_cells: book/_tools
+    page_scripts: book/_tools
     passage_index: book/_tools
   recursive_update: true
   config:
@@ -33,20 +35,20 @@ sphinx:
       - sphinx.ext.autodoc
       - sphinx.ext.napoleon
       - sphinx.ext.mathjax
-      - sphinx-mathjax-offline
       - book_layout
       - equation_links
+      - live_cells
+      - page_scripts
       - passage_index
     html_static_path: [book/_static]
-    html_css_files: [book.css]
-    html_js_files: [book.js, search.js]
+    html_css_files: [book.css, checker.css]
+    html_js_files: [[book.js, {priority: 900}]]  # after Sphinx's settings for MathJax, to which it adds
     html_show_copyright: false
     html_theme_options:
       navbar_persistent: []  # else there are two search bars
       use_fullscreen_button: false
       footer_content_items: []
-    mathjax3_config:
-      options: {menuOptions: {settings: {inTabOrder: false}}}  # else each formula is a stop for Tab
+    mathjax_path: mathjax/startup.js
     myst_heading_anchors: 3
     myst_dmath_double_inline: true
     nb_merge_streams: true

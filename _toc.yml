@@ -1,6 +1,9 @@
 format: jb-book
 root: book/00-welcome
 parts:
+  - caption: Try it
+    chapters:
+      - file: book/check
   - caption: The conjugate normal model
     numbered: 1
     chapters:

@@ -1,12 +1,12 @@
 """The book's Sphinx extension: solutions, labels, downloads, and a build on every core."""
 
-import json
 import os
 import re
 from pathlib import Path
 
 import nbformat
 from docutils import nodes
+from page_scripts import write_data
 from sphinx.application import Sphinx
 from sphinx.environment import BuildEnvironment
 from sphinx.util.typing import ExtensionMetadata
@@ -34,7 +34,7 @@ def fold_solutions(app: Sphinx, docname: str, source: list[str]) -> None:
 
 
 def lift_tags(app: Sphinx, doctree: nodes.document, docname: str) -> None:
-    r"""Set an equation's ``\tag`` beside it, where it stays in sight while a long equation scrolls."""
+    r"""Set an equation's ``\tag`` beside it, where it stays in sight while a long equation breaks."""
     for block in list(doctree.findall(nodes.math_block)):
         tex = block.astext()
         tags = TAG.findall(tex)
@@ -57,19 +57,15 @@ def lift_tags(app: Sphinx, doctree: nodes.document, docname: str) -> None:
 
 
 def offer_notebooks(app: Sphinx, error: Exception | None) -> None:
-    """Wrap each notebook in a script, the one kind of file that a page on disk may load."""
     for path in Path(app.outdir).glob("_sources/**/*.ipynb"):
-        text = json.dumps(path.read_bytes().decode("utf-8"))
-        script = f"saveNotebook({json.dumps(path.name)}, {text});"
-        path.with_suffix(".ipynb.js").write_text(script, encoding="ascii")
+        write_data(path.with_suffix(".ipynb.js"), path.read_bytes().decode("utf-8"))
 
 
 def use_every_core(app: Sphinx) -> None:
     """Run the notebooks side by side. jupyter-book has no option for it."""
     app.parallel = min(os.cpu_count() or 1, 4)
-    # These two do not say that they are safe, but they act only after every page has been read.
-    for name in ("sphinx-mathjax-offline", "sphinx_multitoc_numbering"):
-        app.extensions[name].parallel_read_safe = True
+    # It does not say that it is safe, but it acts only after every page has been read.
+    app.extensions["sphinx_multitoc_numbering"].parallel_read_safe = True
 
 
 def share_out(app: Sphinx, env: BuildEnvironment, docnames: list[str]) -> None:

@@ -1,11 +1,11 @@
 """A Sphinx extension: each paragraph gets an address, and the search page a list of them all."""
 
-import json
 from collections.abc import Iterator
 from pathlib import Path
 
 from bs4 import BeautifulSoup
 from docutils import nodes
+from page_scripts import write_data
 from sphinx.application import Sphinx
 from sphinx.util.typing import ExtensionMetadata
 
@@ -46,8 +46,7 @@ def write(app: Sphinx, error: Exception | None) -> None:
         return
     pages = (f"{name}.html" for name in sorted(app.env.found_docs))
     found = {page: list(passages(Path(app.outdir, page))) for page in pages}
-    script = f"showResults({json.dumps(found)});"
-    Path(app.outdir, "passages.js").write_text(script, encoding="ascii")
+    write_data(Path(app.outdir, "passages.js"), found)
 
 
 def setup(app: Sphinx) -> ExtensionMetadata:

@@ -26,7 +26,7 @@ def tags(cell):
 
 
 def test_the_contents_list_every_page():
-    pages = [*NOTEBOOKS, *(ROOT / "book/reference").glob("*.md")]
+    pages = [*NOTEBOOKS, *ROOT.glob("book/*.md"), *ROOT.glob("book/reference/*.md")]
     found = {page.relative_to(ROOT).with_suffix("").as_posix() for page in pages}
     assert found == set(parse_toc_yaml(ROOT / "_toc.yml"))
 

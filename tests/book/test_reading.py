@@ -1,66 +1,23 @@
-"""The built book, opened from file:// in Chromium.
+"""Reading the built book in Chromium: its links, maths, figures, search and downloads."""
 
-It is built here from the stored outputs, which nbval compares with fresh ones. The tests share one file
-so that, under xdist, they share one build.
-"""
-
-import os
-import shutil
-import subprocess
-import sys
-from functools import cache, partial
-from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
+from functools import cache
 from pathlib import Path
-from threading import Thread
 from urllib.parse import unquote, urljoin, urlsplit
 from urllib.request import url2pathname
 
 import nbformat
 import pytest
-import yaml
 from bs4 import BeautifulSoup
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import expect
 from sphinx_external_toc.parsing import parse_toc_yaml
 
 ROOT = Path(__file__).parents[2]
 PAGES = list(parse_toc_yaml(ROOT / "_toc.yml"))
-CHAPTERS = [name for name in PAGES if "/reference/" not in name]
-PHONE = 390
+CHAPTERS = [name for name in PAGES if (ROOT / f"{name}.ipynb").exists()]
 
 
-@pytest.fixture(scope="module")
-def site(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("book")
-    shutil.copytree(ROOT / "book", folder / "book")
-    shutil.copy(ROOT / "_toc.yml", folder)
-    config = yaml.safe_load((ROOT / "_config.yml").read_text(encoding="utf-8"))
-    config["execute"]["execute_notebooks"] = "off"
-    (folder / "_config.yml").write_text(yaml.safe_dump(config))
-    command = "from jupyter_book.cli.main import main; main()"
-    subprocess.run([sys.executable, "-c", command, "build", folder, "-qWn", "--keep-going"], check=True)
-    return folder / "_build/html"
-
-
-@pytest.fixture(scope="module")
-def browser():
-    chromium = shutil.which("chromium")
-    if chromium is None:
-        stop = pytest.fail if os.environ.get("REQUIRE_BROWSER") else pytest.skip
-        stop("the browser tests need `chromium` on the PATH (on Debian: apt install chromium)")
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=chromium)
-
-
-@pytest.fixture
-def tab(browser):
-    """A phone's tab with no network. The test fails if a page asks for anything that is not a file."""
-    tab = browser.new_page(viewport={"width": PHONE, "height": 800}, color_scheme="dark", offline=True)
-    faults = []
-    tab.on("request", lambda r: r.url.startswith(("file:", "data:")) or faults.append(f"asked for {r.url}"))
-    tab.on("pageerror", lambda error: faults.append(error.message))
-    yield tab
-    tab.close()
-    assert not faults
+def chapter(number):
+    return next(name for name in CHAPTERS if name.startswith(f"book/{number:02}-"))
 
 
 @cache
@@ -96,7 +53,16 @@ def test_a_page_works_on_a_phone(tab, site, name):
     tab.evaluate("document.querySelectorAll('article details').forEach(fold => fold.open = true)")
     check_maths(tab)
     check_sliders(tab)
-    assert tab.evaluate("document.documentElement.scrollWidth") <= PHONE
+    check_widths(tab)
+
+
+def check_widths(tab):
+    """Each formula fits. So does each table, unless it says that it scrolls."""
+    tab.evaluate("async () => { for (const _ of [1, 2, 3]) await new Promise(requestAnimationFrame) }")
+    cut = """boxes => boxes.filter(e => e.scrollWidth > e.clientWidth + 2).map(e => e.textContent)"""
+    assert not tab.locator("article div.math").evaluate_all(cut)
+    assert not tab.locator("article :has(> table):not(.is-wide, .is-wide *)").evaluate_all(cut)
+    assert tab.evaluate("document.documentElement.scrollWidth") <= tab.viewport_size["width"]
     assert tab.locator("article.bd-article").evaluate("e => e.scrollWidth <= e.clientWidth")
 
 
@@ -113,13 +79,13 @@ def check_solutions(tab, notebook):
 
 
 def check_maths(tab):
-    assert not tab.locator("article .math:not(:has(mjx-container))").all_text_contents()
+    assert not tab.locator("article .math:not(:has(mjx-container), :empty)").all_text_contents()
     # MathJax shows bad syntax as an merror, and an unknown command in red.
     assert not tab.locator("mjx-merror, mjx-assistive-mml mtext[mathcolor=red]").all_text_contents()
     prose = tab.locator("article.bd-article").evaluate(
         """article => {
             const copy = article.cloneNode(true);
-            copy.querySelectorAll('pre, code, .math').forEach(e => e.remove());
+            copy.querySelectorAll('pre, code, .math, noscript').forEach(e => e.remove());
             return copy.textContent.split('\\n');
         }"""
     )
@@ -140,6 +106,27 @@ def check_sliders(tab):
         expect(sheet).to_have_css("background-color", "rgba(0, 0, 0, 0)")
 
 
+def test_formulas_are_broken_anew_when_the_phone_is_turned(tab, site):
+    tab.set_viewport_size({"width": 800, "height": 390})
+    tab.goto((site / f"{chapter(7)}.html").as_uri())
+    typeset(tab)
+    tab.evaluate("document.querySelectorAll('article details').forEach(fold => fold.open = true)")
+    broken = tab.locator("div.math:has(mjx-linestack)")
+    expect(broken).to_have_count(0)
+    tab.set_viewport_size({"width": 390, "height": 800})
+    expect(broken.first).to_be_attached()
+    check_widths(tab)
+
+
+def test_a_wide_table_says_that_it_scrolls(tab, site):
+    tab.goto((site / f"{chapter(5)}.html").as_uri())
+    table = tab.locator(".is-wide", has_text="ess")
+    expect(table).to_contain_class("has-more")
+    assert "scrolls" in table.evaluate("e => getComputedStyle(e, '::before').content")
+    table.evaluate("e => e.scrollLeft = 1000")
+    expect(table).not_to_contain_class("has-more")
+
+
 def test_the_book_has_its_moving_figures(site):
     assert sum(len(parsed(site / f"{name}.html").select("figure input")) for name in CHAPTERS) >= 4
 
@@ -151,21 +138,16 @@ def test_a_chapter_offers_its_notebook(site, name):
     assert (page.parent / link).read_bytes() == (ROOT / f"{name}.ipynb").read_bytes()
 
 
-@pytest.mark.parametrize("from_disk", [True, False])
-def test_the_download_button_saves_the_notebook(browser, site, from_disk):
-    with ThreadingHTTPServer(("127.0.0.1", 0), partial(SimpleHTTPRequestHandler, directory=site)) as server:
-        Thread(target=server.serve_forever, daemon=True).start()
-        root = site.as_uri() if from_disk else f"http://127.0.0.1:{server.server_port}"
-        with browser.new_page() as tab:
-            tab.goto(f"{root}/{CHAPTERS[1]}.html")
-            tab.locator(".dropdown-download-buttons > button").click()
-            with tab.expect_download() as download:
-                tab.locator("a.btn-download-source-button").click()
-            saved = download.value.path().read_bytes()
-            expect(tab.get_by_role("status").get_by_text("pip install")).to_be_in_viewport()
-        server.shutdown()
-    assert download.value.suggested_filename == f"{Path(CHAPTERS[1]).name}.ipynb"
-    assert saved == (ROOT / f"{CHAPTERS[1]}.ipynb").read_bytes()
+def test_the_download_button_saves_the_notebook(browser, address):
+    with browser.new_page() as tab:
+        tab.goto(f"{address}/{chapter(1)}.html")
+        tab.locator(".dropdown-download-buttons > button").click()
+        with tab.expect_download() as download:
+            tab.locator("a.btn-download-source-button").click()
+        saved = download.value.path().read_bytes()
+        expect(tab.get_by_role("status").get_by_text("pip install")).to_be_in_viewport()
+    assert download.value.suggested_filename == f"{Path(chapter(1)).name}.ipynb"
+    assert saved == (ROOT / f"{chapter(1)}.ipynb").read_bytes()
 
 
 def typeset(tab):
@@ -174,7 +156,7 @@ def typeset(tab):
 
 
 @pytest.mark.parametrize(
-    ("page", "label"), [(CHAPTERS[2], "A9"), ("book/reference/sources", "A18"), (CHAPTERS[15], "15.3")]
+    ("page", "label"), [(chapter(2), "A9"), ("book/reference/sources", "A18"), (chapter(15), "15.3")]
 )
 def test_a_label_in_the_prose_leads_to_its_equation(tab, site, page, label):
     tab.goto((site / f"{page}.html").as_uri())
@@ -187,7 +169,7 @@ def test_a_label_in_the_prose_leads_to_its_equation(tab, site, page, label):
 
 
 def test_the_drawer_closes_on_the_section_that_is_picked(tab, site):
-    tab.goto((site / f"{CHAPTERS[1]}.html").as_uri())
+    tab.goto((site / f"{chapter(1)}.html").as_uri())
     typeset(tab)
     tab.locator("button.secondary-toggle:visible").click()
     tab.locator(".bd-sidebar-secondary").get_by_role("link", name="Summary").click()
@@ -196,7 +178,7 @@ def test_the_drawer_closes_on_the_section_that_is_picked(tab, site):
 
 
 def test_a_formula_is_no_stop_on_the_way_to_a_slider(tab, site):
-    tab.goto((site / f"{CHAPTERS[15]}.html").as_uri())
+    tab.goto((site / f"{chapter(15)}.html").as_uri())
     typeset(tab)
     tab.locator("article a").first.focus()
     for _ in range(20):
@@ -207,7 +189,7 @@ def test_a_formula_is_no_stop_on_the_way_to_a_slider(tab, site):
 
 
 def test_a_phone_reaches_the_contents_and_the_search(tab, site):
-    tab.goto((site / f"{CHAPTERS[1]}.html").as_uri())
+    tab.goto((site / f"{chapter(1)}.html").as_uri())
     tab.locator("button.primary-toggle:visible").click()
     tab.locator(".bd-links a[href*='07-gibbs']").click(timeout=10_000)
     tab.wait_for_url("**/07-gibbs.html")
