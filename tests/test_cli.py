@@ -1,10 +1,13 @@
+import csv
 import json
+import re
 import subprocess
 import sys
 import time
 from pathlib import Path
 
 import pytest
+from bs4 import BeautifulSoup
 
 from bayesteps.cli import main
 
@@ -128,3 +131,77 @@ def test_a_killed_command_leaves_no_worker(folder):
     while any(map(is_running, workers)) and time.monotonic() < deadline:
         time.sleep(0.05)
     assert not any(map(is_running, workers))
+
+
+KEY = r"""$$ y_i \sim Poisson(\lambda), \quad \lambda \sim Gamma(a, b) $$
+Here $a = 2$, $b = 1$, $n = 5$ and $\bar y = 4$. A secret remark.
+<!-- bayesteps: goal the mean -->
+$$ E[\lambda \mid y] = \frac{a + n \bar y}{b + n} = 22/6 $$
+"""
+
+
+@pytest.fixture
+def a_class(tmp_path_factory):
+    tmp_path = tmp_path_factory.mktemp("class")
+    files = {
+        "key.md": KEY,
+        "ann/work.md": r"$$ E[\lambda \mid y] = 11/3 $$",
+        "=1+1;@x.md": r"$$ E[\lambda \mid y] = 11 $$" + '\n$$ u = <img src=x onerror="oops()"> $$',
+        "short.md": r"$$ p(\lambda \mid y) \propto p(\lambda) p(y \mid \lambda) $$",
+        "binary.tex": "\0\0\0",
+        "scan.pdf": "%PDF",
+    }
+    for name, text in files.items():
+        (tmp_path / name).parent.mkdir(exist_ok=True)
+        (tmp_path / name).write_text(text)
+    return tmp_path
+
+
+def test_a_class_gets_a_row_and_a_page_each(a_class, capsys):
+    outputs = ["--csv", str(a_class / "marks.csv"), "--html", str(a_class / "pages")]
+    for _ in range(2):  # what the first run writes is no part of the second
+        assert main(["check", str(a_class), "--key", str(a_class / "key.md"), *outputs]) == 2
+    assert "4 files: 1 reach every goal" in capsys.readouterr().out
+    with (a_class / "marks.csv").open(encoding="utf-8-sig") as file:
+        rows = {Path(row.pop("file")).as_posix(): row for row in csv.DictReader(file)}
+    assert {name: row["goals reached"] for name, row in rows.items()} == {
+        "'=1+1;'@x.md": "0",
+        "ann/work.md": "1",
+        "binary.tex": "",
+        "scan.pdf": "",
+        "short.md": "0",
+    }
+    assert rows["'=1+1;'@x.md"]["first slip"].startswith("line 1, refuted: ")
+    assert "not text" in rows["binary.tex"]["error"]
+    assert "not a .tex" in rows["scan.pdf"]["error"]
+
+    page = BeautifulSoup((a_class / "pages/=1+1;@x.md.html").read_text(encoding="utf-8"), "html.parser")
+    assert page.select(".refuted math")
+    assert not page.select("img, script, link, [src], [href]")
+    assert not re.search(r"3\.6|22|11/3|secret", page.ol.get_text(" "))
+
+
+def test_one_file_needs_every_goal_for_status_0(a_class):
+    statuses = [
+        main(["check", str(a_class / own), "--key", str(a_class / "key.md")]) for own in ("ann", "short.md")
+    ]
+    assert statuses == [0, 3]
+
+
+def test_nothing_is_marked_against_a_wrong_key(a_class, capsys):
+    (a_class / "key.md").write_text(KEY.replace("22/6", "22/5"))
+    assert (
+        main(["check", str(a_class), "--key", str(a_class / "key.md"), "--csv", str(a_class / "m.csv")]) == 2
+    )
+    assert "key.md:4: refuted" in capsys.readouterr().err
+    assert not (a_class / "m.csv").exists()
+
+
+def test_a_table_is_not_written_over_a_document(a_class):
+    assert main(["check", str(a_class / "ann"), "--csv", str(a_class / "key.md")]) == 2
+    assert (a_class / "key.md").read_text() == KEY
+
+
+def test_a_pattern_is_expanded_where_the_shell_has_not(a_class, capsys):
+    main(["check", str(a_class / "*.md")])
+    assert "3 files" in capsys.readouterr().out

@@ -25,7 +25,7 @@ def recipe_of(subject: Verdict | Exercise) -> Json:
     """All that `reply` needs, to judge another line or an answer in the same place."""
     match subject:
         case Number():
-            return {"value": subject.value, "tolerance": subject.tolerance}
+            return {"value": subject.value, "tolerance": subject.tolerance, "decimals": subject.decimals}
         case Formula():
             return {"question": asdict(subject.question), "using": subject.using}
         case Verdict(question=Question() as question):

@@ -8,7 +8,7 @@ from bayesteps.checking import arguments, solving
 from bayesteps.checking.arguments import Text, Texts
 from bayesteps.checking.judge import explained, judge
 from bayesteps.checking.questions import Question
-from bayesteps.checking.verdict import Verdict, undecided
+from bayesteps.checking.verdict import Verdict
 from bayesteps.reading.claims import Claim, as_density
 from bayesteps.reading.context import Context, Premise
 from bayesteps.reading.lexicon import Use
@@ -61,7 +61,7 @@ def verdict_on(context: Context, claim: Claim, *advice: str) -> Verdict:
     if judgement.verdict.status == "unread":
         raise ReadError(judgement.verdict.message)
     if reason := solving.may_be_an_equation(claim, judgement):
-        return undecided(reason, *advice)
+        return replace(judgement.verdict, status="undecided", notes=[reason, *advice])
     return explained(context, claim, judgement).concluded()
 
 

@@ -311,7 +311,7 @@ class Derivation:
         def verdict(text: str) -> Verdict:
             return self._judge(context, previous, replace(question, text=text))[0]
 
-        return Exercise(question, verdict, None if using is None else arguments.several(using))
+        return Exercise(question, context, verdict, None if using is None else arguments.several(using))
 
 
 def resumed(question: Question) -> Derivation:
@@ -342,7 +342,7 @@ def _step(context: Context, claim: Claim, equation: Claim | None, after_an_arrow
     verdict = claims.verdict_on(
         context, claim, "use define for a definition, or equation for an equation to solve"
     )
-    fails = verdict.counterexample or "identity" in verdict.message or (after_an_arrow and not verdict)
+    fails = verdict.counterexample or (after_an_arrow and not verdict)
     return (
         solving.following(context, equation, claim).concluded()
         if equation and claim.relation == "=" and fails

@@ -7,18 +7,19 @@ from typing import Any
 
 import sympy as sp
 
+from bayesteps.algebra.kernels import POSITIVE, UNIT
+from bayesteps.algebra.normal import NO_POINT
 from bayesteps.algebra.printing import latex
-from bayesteps.checking import arguments
+from bayesteps.checking import arguments, worked
 from bayesteps.checking.arguments import Text
 from bayesteps.checking.inert import is_inert, markdown_text
+from bayesteps.checking.judge import NOWHERE, UNDEFINED
 from bayesteps.checking.questions import Question
+from bayesteps.checking.typed import as_latex
 from bayesteps.checking.verdict import Verdict, spelt
 from bayesteps.probability.families import family_spelt
 from bayesteps.reading.context import Context
-from bayesteps.reading.densities import uses_a_density
-from bayesteps.reading.information import is_a_divergence
-from bayesteps.reading.randomness import OF_A_VARIABLE, holds_a_moment
-from bayesteps.reading.results import is_named
+from bayesteps.reading.shapes import Sign
 from bayesteps.syntax import formulas
 from bayesteps.syntax.alphabet import shown
 from bayesteps.syntax.errors import ReadError
@@ -30,6 +31,9 @@ HEADINGS = {
     "unanswered": "Not answered yet",
     "unmarked": "? Not marked",
 }
+_DOMAINS = {POSITIVE: "positive", UNIT: "between 0 and 1"}
+_PARAMETERS = {"scale2": "squared scale", "a": "first parameter", "b": "second parameter", "p": "chance"}
+_MEANINGLESS = {NOWHERE, NO_POINT, "it divides by zero"}
 _ALWAYS_ALLOWED = {"e", "pi", "Gamma", "B", "I"}
 
 
@@ -94,7 +98,8 @@ class Exercise:
 class Formula(Exercise):
     r"""A claim with one ``?`` in it, made by `Derivation.exercise`. Any answer that makes it true passes.
 
-    An answer is LaTeX or SymPy. It may not hold integrals, derivatives, expectations or ``p(...)``.
+    An answer is LaTeX, plain text such as ``lambda^(a0 + 1)``, or SymPy.
+    It may not hold integrals, derivatives, expectations or ``p(...)``.
     If `using` is given, it may use only those names, so that the question itself is no answer.
 
     Examples
@@ -106,18 +111,27 @@ class Formula(Exercise):
     """
 
     def __init__(
-        self, question: Question, judge: Callable[[str], Verdict], using: tuple[Text, ...] | None
+        self,
+        question: Question,
+        context: Context,
+        judge: Callable[[str], Verdict],
+        using: tuple[Text, ...] | None,
     ) -> None:
         if question.text.count("?") != 1:
             raise ValueError("an exercise is a claim with one ? in it")
         self.question, self.using, self._judge = question, using, judge
+        self._context = context
+        self._is_of_matrices = any(use is Sign.ARRAY for use, _ in context.lexicon.uses)
         self._using = None if using is None else arguments.names_of(using)
+        if self._using is not None:
+            names = ", ".join(map(_in_words, self._using))
+            self.advice = f"Use no names but {names}." if names else "Give a number."
 
     def _mark(self, answer: Any) -> Mark:
         if not isinstance(answer, str | Real | sp.Expr):
             return Mark("unmarked", "Give the answer as LaTeX in a string, or as a SymPy expression.")
         text = (
-            arguments.unwrapped(answer)
+            as_latex(arguments.unwrapped(answer), self._is_of_matrices)
             if isinstance(answer, str)
             else latex(sp.nsimplify(answer, rational=True))
         )
@@ -137,40 +151,59 @@ class Formula(Exercise):
         verdict = self._judge(f"{before} {tex} {after}" if alone else rf"{before} \left({tex}\right) {after}")
         if verdict:
             return Mark("right", f"It holds {verdict.message}." if verdict.conditions else "", verdict.claim)
-        if (found := verdict.counterexample) is None or verdict.status != "refuted":
-            return Mark("unmarked", f"The checker could not decide: {verdict.message}.", side.tex)
+        return self._failure(verdict, side.tex, alone and not after.strip() and before.rstrip().endswith("="))
+
+    def _failure(self, verdict: Verdict, tex: str, is_a_side: bool) -> Mark:
+        """An exercise tells all, so only the answer's own notation can leave a failure open."""
+        if "shapes cannot agree" in verdict.message:
+            return Mark("wrong", "It has the wrong shape.", tex)
+        if _MEANINGLESS.intersection(verdict.notes):
+            return Mark("wrong", self._domain or "With it, the claim has no meaning.", tex)
+        is_open = any(own.startswith("so it fails, unless") and UNDEFINED not in own for own in verdict.notes)
+        if (found := verdict.counterexample) is None or is_open:
+            return Mark("unmarked", f"The checker could not decide: {verdict.message}.", tex)
         place = f" at {found.place}" if found.values else ""
         if found.then:
             moved = " and ".join(f"{name} moves to {spelt(value)}" for name, value in found.moved.items())
-            return Mark("wrong", f"The ratio of the two sides{place} changes when {moved}.", side.tex)
-        is_of_numbers = not any(isinstance(own, tuple) for own in found.values.values())
-        if (
-            is_of_numbers
-            and alone
-            and not after.strip()
-            and r"\propto" not in before
-            and r"\sim" not in before
-        ):
+            return Mark("wrong", f"The ratio of the two sides{place} changes when {moved}.", tex)
+        if is_a_side and not any(isinstance(own, tuple) for own in found.values.values()):
             size = "high" if found.right > found.left else "low"
-            return Mark("wrong", f"It comes to {found.right:.4g}{place}, which is too {size}.", side.tex)
-        return Mark("wrong", f"The two sides do not agree{place}.", side.tex)
+            return Mark("wrong", f"It comes to {found.right:.4g}{place}, which is too {size}.", tex)
+        return Mark("wrong", f"The two sides do not agree{place}.", tex)
+
+    @property
+    def _domain(self) -> str:
+        """If the ? is a parameter of a distribution, what values that may take."""
+        blank = r"\check{z}"
+        statements = arguments.display_of(self.question.text.replace("?", blank)).statements
+        for call in (own for each in statements for side in each.sides for own in side.calls):
+            family = family_spelt(call.name.letter)
+            parameters = family.parameters.items() if family else ()
+            for (name, domain), part in zip(
+                reversed([*parameters]), reversed(call.group.parts), strict=False
+            ):
+                if part.tex == blank and domain in _DOMAINS:
+                    return (
+                        f"The {_PARAMETERS.get(name, name)} of this distribution must be {_DOMAINS[domain]}."
+                    )
+        return ""
 
     def _objection(self, side: formulas.Formula) -> str | None:
-        if side.has_calculus or uses_a_density(side):
-            return "Work it out: the answer may not hold an integral, a derivative or p(·)."
-        if holds_a_moment(Context(), side) or any(map(_is_a_question, side.calls)) or r"\lim" in side.tex:
-            return "Work it out: the answer may not hold an expectation, a probability or a limit."
+        if left := worked.operations(self._context, side):
+            return f"That restates the question. Work it out, with no {min(left)}."
         if self._using is None:
             return None
         allowed = {name for own in self._using for name in _written_names(own)}
+        if any(worked.series(side)) and not any(own.endswith("_i") for own in allowed):
+            return f"That restates the question. Work it out, with no sum or product sign. {self.advice}"
         if extra := sorted(_written_names(side) - allowed - _ALWAYS_ALLOWED):
-            return f"The answer should not use {', '.join(map(shown, extra))}."
+            return f"The answer should not use {', '.join(map(shown, extra))}. {self.advice}"
         return None
 
 
-def _is_a_question(call: formulas.Call) -> bool:
-    name = call.name
-    return is_named(name) or is_a_divergence(name) or name.stem in ("H", "h", *OF_A_VARIABLE)
+def _in_words(formula: formulas.Formula) -> str:
+    name = formula.name
+    return shown(name.key) + "²" * name.squared if name else formula.tex
 
 
 def _is_a_transpose(tokens: Sequence[Token]) -> bool:

@@ -25,6 +25,7 @@ from bayesteps.terms.goals import Goal
 
 MAX_READINGS = 48
 NOWHERE = "no point was found at which the assumptions hold and both sides are defined"
+UNDEFINED = "has the right value (define it, or write ∝ if it does not matter)"
 _UNSTATED = re.compile(r"S_(xx|xy|yy)|[CKZc](prime)*(_\w+)?")
 
 
@@ -249,7 +250,7 @@ def _doubts(context: Context, claim: Claim, posed: Posed) -> Iterator[str]:
             and x not in goal.arrays
             and (goal.varying is None or "_x" in x.name)
         ):
-            yield f"{shown(x.name)} has the right value (define it, or write ∝ if it does not matter)"
+            yield f"{shown(x.name)} {UNDEFINED}"
 
 
 def in_one_variable(posed: Posed) -> Iterator[str]:

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
-from bayesteps.sampling.inputs import Floats, column, require_finite, unmasked
+from bayesteps.sampling.inputs import Floats, column, index_of, require_finite, unmasked
 
 
 class GroupSummary(NamedTuple):
@@ -18,12 +18,6 @@ class GroupSummary(NamedTuple):
     origin: float
     means: Floats
     within: float
-
-
-def index_of(data: Any) -> Any:
-    """The index of a pandas Series; None for anything else."""
-    index = getattr(data, "index", None)
-    return index if hasattr(index, "equals") else None
 
 
 def _require_paired(**columns: Any) -> None:

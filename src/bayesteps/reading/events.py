@@ -8,7 +8,7 @@ from bayesteps.reading.premises import conditions_of
 from bayesteps.reading.reader import Reader
 from bayesteps.syntax.errors import ReadError
 from bayesteps.syntax.formulas import Formula, Group, group_of
-from bayesteps.syntax.names import Name, Token, renamed, with_depths
+from bayesteps.syntax.names import Name, Token, with_depths
 from bayesteps.syntax.statements import Statement
 from bayesteps.terms import Condition, Term, Variable
 from bayesteps.terms.arithmetic import ONE, multiply
@@ -56,7 +56,10 @@ def with_values_apart(reader: Reader, group: Group) -> tuple[Group, Callable[[Te
     stand_ins = {key: Name(f"Value{at}") for at, key in enumerate(apart)}
 
     values = {Variable(Symbol(stand_ins[key].key)): reader.name(own) for key, own in apart.items()}
-    parts = (*(Formula(renamed(own.tokens, stand_ins)) for own in before), *group.parts[len(before) :])
+    parts = (
+        *(own.respelt(lambda name: stand_ins.get(name.key, name)) for own in before),
+        *group.parts[len(before) :],
+    )
     return replace(group, parts=parts) if apart else group, lambda term: substitute(term, values)
 
 

@@ -7,8 +7,7 @@ from bayesteps.reading import sample
 from bayesteps.reading.reader import Reader
 from bayesteps.reading.vector_laws import Called
 from bayesteps.syntax.errors import ReadError
-from bayesteps.syntax.formulas import Formula
-from bayesteps.syntax.names import Name, renamed
+from bayesteps.syntax.names import Name
 from bayesteps.terms import Condition, Term, Variable
 from bayesteps.terms.arithmetic import ONE
 from bayesteps.terms.binders import substitute
@@ -63,4 +62,4 @@ def _entry(reader: Reader, law: Called, k: Variable) -> Term:
     stand_ins = {key: Name(f"Entry{at}") for at, key in enumerate(moving)}
     stems = {key: reader.context.lexicon.realised(own.stem) for key, own in moving.items()}
     values = {Variable(Symbol(stand_ins[key].key)): reader.value(stem, (k,)) for key, stem in stems.items()}
-    return substitute(reader.formula(Formula(renamed(first.tokens, stand_ins))), values)
+    return substitute(reader.formula(first.respelt(lambda own: stand_ins.get(own.key, own))), values)

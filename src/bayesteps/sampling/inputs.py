@@ -64,6 +64,12 @@ def unmasked(*columns: Any) -> NDArray[np.bool_] | slice:
     return ~np.logical_or.reduce(masks) if masks else slice(None)
 
 
+def index_of(data: Any) -> Any:
+    """The index of a pandas Series; None for anything else."""
+    index = getattr(data, "index", None)
+    return index if hasattr(index, "equals") else None
+
+
 def column(name: str, data: ArrayLike) -> NDArray[Any]:
     """Return ``data`` as a 1-D array of real numbers, masked ones included, copying only if it must."""
     try:
@@ -79,10 +85,20 @@ def column(name: str, data: ArrayLike) -> NDArray[Any]:
     if values.dtype.kind in "mM":
         raise TypeError(f"{name} must hold numbers, not dates or durations: divide by a unit of time")
     items: NDArray[Any] = np.ma.filled(np.ma.asarray(data, dtype=object), 0)
-    for position, item in enumerate(items):
-        if not isinstance(item, Real | Decimal):
-            raise TypeError(f"{name} must hold numbers, but {name}[{position}] is {item!r}")
+    if others := [at for at, item in enumerate(items) if not isinstance(item, Real | Decimal)]:
+        # One stray word makes a whole column of a file text, so the word is the one to name.
+        at = next((own for own in others if not _spells_a_number(items[own])), others[0])
+        rows = index_of(data)
+        row = f", in the row labelled {rows[at]}," if rows is not None and rows[at] != at else ""
+        raise TypeError(f"{name} must hold numbers, but {name}[{at}]{row} is {items[at]!r}")
     return items.astype(float)
+
+
+def _spells_a_number(item: object) -> bool:
+    try:
+        return isinstance(item, str) and math.isfinite(float(item))
+    except ValueError:
+        return False
 
 
 def require_finite(name: str, data: ArrayLike) -> None:

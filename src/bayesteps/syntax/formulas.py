@@ -5,7 +5,7 @@ sum, a logarithm or a slash reaches, depends on what the names are, and is settl
 a bracket is parsed only when it is asked for, so a bracket that cannot be read spoils nothing around it.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Literal, NamedTuple
@@ -200,6 +200,11 @@ class Formula:
     @property
     def has_calculus(self) -> bool:
         return any(isinstance(own, Derivative | Integral) for items in self.walk() for own in items)
+
+    def respelt(self, spell: Callable[[Name], Name]) -> "Formula":
+        """With each name replaced. Those in subscripts stay."""
+        tokens = [own._replace(value=spell(own.value)) if own.type == "NAME" else own for own in self.tokens]
+        return Formula(tokens, self.position)
 
     def bracketed(self, before: Token | None = None) -> "Formula":
         """``(formula)``, perhaps after a name or a function."""

@@ -46,13 +46,27 @@ _PROSE_BLOCK = re.compile(
 _FRONT_MATTER = re.compile(
     r"\A\s*---[ \t]*\n(?=\s*[\w-]+:|#).*?\n(?:---|\.\.\.)[ \t]*$", re.DOTALL | re.MULTILINE
 )
-_DIRECTIVE = re.compile(r"[%\s]*(?:bayesteps:?\s+(assume|wrt)\b:?|(assume|wrt):)\s*(.*)", re.DOTALL | re.I)
+_DIRECTIVE = re.compile(
+    r"[%\s]*(?:bayesteps:?\s+(assume|wrt|goal)\b:?|(assume|wrt):)\s*(.*)", re.DOTALL | re.I
+)
 _PROSE_AFTER_A_GAP = r"\n[ \t]*\n[ \t#*]*[A-Za-z]{2,},? [a-z]+ "
 _CLOSINGS = {"$$": "$$", "$": "$", r"\[": r"\]", r"\(": r"\)", r"\\[": r"\\]", r"\\(": r"\\)"}
 
 Kind = Literal[
-    "display", "inline", "unclosed", "stray", "task", "heading", "item", "include", "package", "assume", "wrt"
+    "display",
+    "inline",
+    "unclosed",
+    "stray",
+    "task",
+    "heading",
+    "item",
+    "include",
+    "package",
+    "assume",
+    "wrt",
+    "goal",
 ]
+_DIRECTIVES: dict[str, Kind] = {"assume": "assume", "wrt": "wrt", "goal": "goal"}
 
 
 class Fragment(NamedTuple):
@@ -139,7 +153,8 @@ class Scanner:
                     is_task = (
                         solved if not re.search(rf"{_TASKS}\s+{re.escape(solved[1])}\b", self.text) else None
                     )
-                yield Fragment("task" if is_task else "heading", start)
+                number = re.search(r"\d+(\.\d+)*", self.text[start : start + 200].partition("\n")[0])
+                yield Fragment("task" if is_task else "heading", start, number[0] if number else "")
 
     def _block(self, start: int, fence: str, info: str) -> Iterator[Fragment]:
         if not info and self._fences[-1:] == [fence]:
@@ -227,6 +242,4 @@ def _blank(pattern: str, text: str) -> str:
 def _directives(comment: str, start: int) -> Iterator[Fragment]:
     for line in comment.splitlines():
         if match := _DIRECTIVE.match(line):
-            yield Fragment(
-                "wrt" if (match[1] or match[2]).lower() == "wrt" else "assume", start, match[3].strip()
-            )
+            yield Fragment(_DIRECTIVES[(match[1] or match[2]).lower()], start, match[3].strip())

@@ -1,6 +1,6 @@
 """Tokens, and the names that they carry."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from typing import Any, Literal, NamedTuple
 
@@ -48,6 +48,11 @@ class Name:
     def accented(self, *accents: str) -> "Name":
         return replace(self, accents=(*self.accents, *accents))
 
+    def labelled(self, label: str) -> "Name":
+        """With a subscript that is part of the name, as in n_0."""
+        token = Token("NUMBER", label, 0) if label.isdecimal() else Token("NAME", Name(label), 0)
+        return replace(self, subscript=(token,) * bool(label), label=label)
+
     def without(self, accent: str) -> "Name":
         return replace(self, accents=tuple(own for own in self.accents if own != accent))
 
@@ -60,14 +65,6 @@ def names_in(tokens: Iterable[Token]) -> Iterator[Name]:
             yield from names_in((*token.value.subscript, *token.value.iteration))
         elif token.type == "SUBSCRIPT":
             yield from names_in(token.value)
-
-
-def renamed(tokens: Iterable[Token], names: Mapping[str, Name]) -> list[Token]:
-    """With each name whose key is listed replaced. Those in subscripts stay."""
-    return [
-        own._replace(value=names.get(own.value.key, own.value)) if own.type == "NAME" else own
-        for own in tokens
-    ]
 
 
 def with_depths(tokens: Iterable[Token]) -> Iterator[tuple[Token, int]]:

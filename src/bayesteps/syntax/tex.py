@@ -14,10 +14,11 @@ MAX_EXPANSIONS = 5_000
 MAX_NESTING = 40
 
 _PIECE = re.compile(
-    rf"\\[a-zA-Z]+|\\.|\s+|[{SUPERSCRIPTS}]+|[{SUBSCRIPTS}]+|\.\.\.|:=|=:|<=|>=|==|&[lg]t;|&amp;|.[{''.join(COMBINING)}]?",
+    rf"\\[a-zA-Z]+|\\.|\s+|[{SUPERSCRIPTS}]+|[{SUBSCRIPTS}]+|\.\.\.|:=|=:|<=|>=|==|(?<![{{^])\*\*|&[lg]t;|&amp;|.[{''.join(COMBINING)}]?",
     re.DOTALL,
 )
 _PAIRS = {"...": r"\ldots", ":=": r"\coloneqq", "=:": r"\eqqcolon", "<=": r"\le", ">=": r"\ge", "==": "="}
+_PAIRS |= {"**": "^"}  # as Python has it
 _PAIRS |= {"&lt;": "<", "&gt;": ">", "&amp;": "&", r"\_": "_", r"\*": "*"}  # as Markdown escapes them
 
 

@@ -58,7 +58,7 @@ _TWO_ARGUMENTS |= dict.fromkeys(abc.commands("binom dbinom tbinom"), "binomial")
 _LAYOUTS = re.compile(r"(split|array|equation|eqnarray|(fl)?align(ed)?(at)?|(gather|multlin)(e?d?))\*?")
 _LINKING_WORDS = abc.words("and where with for if when at so thus hence therefore then since because or")
 _ITERATION = re.compile(r"\(([ijklmrstbnST\d]([+-]1)?|old|new|cur|prop)\)|old|new")
-_NUMBER = re.compile(r"\d{1,3}((,|\{,})\d{3})+(?!\d)(\.\d+)?|(\d*\.\d+|\d+)(e-\d{1,2}(?!\d))?")
+_NUMBER = re.compile(r"\d{1,3}((,|\{,})\d{3})+(?!\d)(\.\d+)?|(\d*\.\d+|\d+)(e-?\d{1,2}(?!\d))?")
 _PHYSICS = {r"\dv": r"\mathrm{d}", r"\odv": r"\mathrm{d}", r"\pdv": r"\partial"}
 
 

@@ -10,7 +10,7 @@ from bayesteps.checking.documents.doubts import Failure
 from bayesteps.checking.documents.equations import Equation
 from bayesteps.checking.documents.outcomes import Outcome
 from bayesteps.checking.documents.outline import Link
-from bayesteps.checking.documents.plan import Plan, Step
+from bayesteps.checking.documents.plan import RESTATED, Plan, Step
 from bayesteps.checking.documents.trial import Trial
 from bayesteps.checking.judge import Judgement, confirmed, explained
 from bayesteps.checking.verdict import defined, undecided, unread
@@ -55,6 +55,8 @@ class Marker:
         link, role = trial.link, trial.step.role
         if not link.left.tokens:
             raise ReadError("it goes on from a line that is missing, or was not read")
+        if role is RESTATED and not link.place:
+            return trust.against_the_key(trial)
         key = (link.passage.problem, frozenset([link.left.tex, link.right.tex]))
         if not link.place and len(key[1]) > 1 and (first := self._trusted.get(key)):
             verdict = undecided(f"it repeats {first.seen_from(link)}, which nothing checks")

@@ -10,7 +10,7 @@ from bayesteps.syntax import macros as mc
 from bayesteps.syntax.errors import ReadError
 from bayesteps.syntax.formulas import Formula
 from bayesteps.syntax.markup import Fragment
-from bayesteps.syntax.sources import Source, fragments
+from bayesteps.syntax.sources import FileError, Source, fragments
 from bayesteps.syntax.statements import Display, Statement, read_display
 from bayesteps.syntax.tex import Macro
 
@@ -38,6 +38,8 @@ class Passage:
     section: int  # a heading, an item or a new problem starts another
     block: int  # a display shares its block with the inline maths that leads up to it
     wrt: tuple[str, ...]
+    task: str = ""  # the number that its problem bears, or else its place among them
+    goal: str | None = None  # if a key wants this display reached, what it calls it
 
     @property
     def after(self) -> str:
@@ -85,6 +87,11 @@ class Link(NamedTuple):
     def right(self) -> Formula:
         return self.chain.statement.sides[self.place + 1]
 
+    @property
+    def where(self) -> str:
+        source = self.passage.source
+        return f"cell {source.cell}, " * bool(source.cell) + f"line {source.line(self.right.position)}"
+
     def seen_from(self, other: "Link") -> str:
         """Where it is, in as few words as tell it from another link's place."""
         here, there = self.passage.source, other.passage.source
@@ -101,10 +108,14 @@ def passages_of(sources: list[Source]) -> list[Passage]:
     problem = section = block = 0
     ends: dict[Source, int] = {}
     wrt: tuple[str, ...] = ()
+    task, goal = "", None
     for source, fragment in fragments(sources, macros):
         kind, start, text = fragment
         if kind in ("task", "heading", "item"):
             problem, section, block = problem + (kind == "task"), section + 1, block + 1
+            task = text or str(problem) if kind == "task" else task
+        elif kind == "goal":
+            goal = text
         elif kind == "wrt":
             wrt = (text,)
         elif kind != "package":
@@ -117,12 +128,13 @@ def passages_of(sources: list[Source]) -> list[Passage]:
             before = _DELIMITERS.sub("", source.text[max(ends.get(source, 0), start - 400) : start])
             ends[source] = start + len(text) * (kind in ("display", "inline"))
             shown = kind if kind in ("inline", "assume") else "display"
-            found.append(
-                Passage(source, start, shown, text, display, error, before, problem, section, block, wrt)
-            )
+            place = (problem, section, block, wrt, task, goal if shown == "display" else None)
+            found.append(Passage(source, start, shown, text, display, error, before, *place))
             if len(found) > MAX_PASSAGES:
                 break
-            block, wrt = (block + 1, ()) if shown == "display" else (block, wrt)
+            block, wrt, goal = (block + 1, (), None) if shown == "display" else (block, wrt, goal)
+    if goal is not None:
+        raise FileError("no display follows the last `bayesteps: goal` comment")
     return found
 
 

@@ -1,6 +1,6 @@
 """Giving each chain of a document its role and its context, before anything is judged."""
 
-from collections.abc import Hashable, Iterable, Iterator, Sequence
+from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import groupby, takewhile
 
@@ -16,6 +16,7 @@ from bayesteps.reading.shapes import Sign, may_be_a_matrix
 from bayesteps.syntax.errors import ReadError
 from bayesteps.syntax.statements import Display
 
+RESTATED = Role("model line")
 MAX_ENTRIES = 200  # in force at once; the oldest give way
 
 
@@ -32,34 +33,45 @@ class Step:
 class Plan:
     """`steps` has each chain in order, and `origins` the step that made each entry.
 
-    Only model lines outlast their problem.
+    Only model lines outlast their problem. `settings` has, by problem, what a key gives; a line that would
+    change its model is `RESTATED`, and changes nothing.
     """
 
-    def __init__(self, passages: Sequence[Passage], assume: Sequence[arguments.Text]) -> None:
+    def __init__(
+        self,
+        passages: Sequence[Passage],
+        assume: Sequence[arguments.Text],
+        settings: Mapping[int, Context] = {},
+    ) -> None:
         self.passages = passages
         self.blocks = {key: list(own) for key, own in groupby(passages, lambda own: own.block)}
         self.steps: list[Step] = []
         self.origins: dict[Entry, Step] = {}
         self.unused: dict[Passage, str] = {}  # assumptions that could not be read
+        self.told: dict[int, Context] = {}  # what holds throughout each problem
         self._standing: dict[Hashable, Entry] = {}
         chains = {
             key: list(own) for key, own in groupby(chains_of(passages), lambda own: own.passage.section)
         }
         preamble = list(takewhile(lambda own: own.kind == "assume", passages))
-        for _, inside in groupby(passages, lambda own: own.problem):
-            problem = list(inside)
-            told = self._told(
-                assume, dict.fromkeys([*preamble, *(own for own in problem if own.kind == "assume")])
-            )
+        for number, inside in groupby(passages, lambda own: own.problem):
+            problem, setting = list(inside), settings.get(number, Context())
+            values = [own for own in setting.premises if own.is_equation]
+            comments = dict.fromkeys([*preamble, *(own for own in problem if own.kind == "assume")])
+            told = self.told[number] = self._told(setting.without(values), assume, comments)
             lines = [own for own in self._standing.values() if isinstance(own, ModelLine)]
-            self._standing = {own: own for own in lines}
-            lexicon = Lexicon().extend(own.display for own in lines).noting(told.lexicon.uses)
+            self._standing = {own: own for own in (*lines, *values)}
+            lexicon = (
+                Lexicon().extend(own.display for own in (*setting.lines, *lines)).noting(told.lexicon.uses)
+            )
             for section, part in groupby(problem, lambda own: own.section):
                 lexicon = _surveyed(lexicon, list(part))
-                self._plan(chains.get(section, []), Context(lexicon, told.entries, complete=False))
+                self._plan(chains.get(section, []), Context(lexicon, told.entries, complete=False), setting)
 
-    def _told(self, assume: Sequence[arguments.Text], comments: Iterable[Passage]) -> Context:
-        context = arguments.told(Context(), assume, "an assumption")
+    def _told(
+        self, setting: Context, assume: Sequence[arguments.Text], comments: Iterable[Passage]
+    ) -> Context:
+        context = arguments.told(setting, assume, "an assumption")
         for comment in comments:
             try:
                 with arguments.within_limits():
@@ -73,7 +85,7 @@ class Plan:
                 self.unused[comment] = f"the assumption is not read: {error}"
         return context
 
-    def _plan(self, chains: list[Chain], base: Context) -> None:
+    def _plan(self, chains: list[Chain], base: Context, setting: Context) -> None:
         context = base
         for chain, (introduced, in_a_case) in zip(
             chains, cues.settings(own.passage for own in chains), strict=True
@@ -83,6 +95,8 @@ class Plan:
             kept = (*base.entries, *(own for own in entries if own not in equations))
             context = context if context.entries == kept else replace(base, entries=kept)
             role = self._role(chain, context, introduced)
+            if setting.lines and _restates(chain, role, setting):
+                role = RESTATED
             is_local = (in_a_case or chain.is_condition) and role.kind != "model line"
             step = Step(
                 len(self.steps),
@@ -94,7 +108,7 @@ class Plan:
             )
             self.steps.append(step)
             made = list(step.role.entries)
-            if role.kind == "model line":
+            if role.kind == "model line" and role is not RESTATED:
                 made += map(
                     Premise, qualifiers(context, Display(chain.conditions, chain.passage.display.ranges))
                 )
@@ -208,6 +222,19 @@ class Plan:
 
 def _in_the_section(step: Step, steps: Iterable[Step]) -> list[Step]:
     return list(takewhile(lambda own: own.chain.passage.section == step.chain.passage.section, steps))
+
+
+def _restates(chain: Chain, role: Role, setting: Context) -> bool:
+    """Whether it is a model line for a name of the setting's model, or for other data."""
+    if role.kind != "model line":
+        is_a_law = chain.statement.relations == ("~",) and chain.statement.sides[0].tokens
+        return bool(is_a_law) and any(own.law.tex == chain.statement.sides[1].tex for own in setting.lines)
+    names = {own.name for own in (*setting.random, *setting.reach(*(line.law for line in setting.lines)))}
+    lines = [own for own in role.entries if isinstance(own, ModelLine)]
+    return any(
+        setting.subjects(own) & names or (any(map(is_data, own.targets)) and own.law.names[1:])
+        for own in lines
+    )
 
 
 def _as_a_case(chain: Chain, role: Role) -> Role:

@@ -5,6 +5,7 @@ from fractions import Fraction
 
 from bayesteps.checking.documents.faults import fault_in
 from bayesteps.checking.documents.outcomes import Outcome
+from bayesteps.checking.documents.report import DIFFERS
 from bayesteps.checking.documents.slips import is_near_miss
 from bayesteps.checking.documents.trial import Trial
 from bayesteps.checking.judge import Judgement, may_hold
@@ -45,6 +46,17 @@ def on_trust(trial: Trial) -> Outcome:
     if role.tentative:
         return Outcome.of(undecided("nothing checks it, and no checked step uses it"), taken_as)
     return Outcome.of(defined(taken_as))
+
+
+def against_the_key(trial: Trial) -> Outcome:
+    """A student's model line must say what the key's does."""
+    judgement = trial.judged(trial.claim)
+    verdict = judgement.verdict
+    if verdict:
+        return Outcome.of(defined("a line of the question's model"))
+    if verdict.counterexample:
+        return Outcome(judgement.saying(replace(verdict, notes=[DIFFERS, *verdict.notes])))
+    return Outcome.of(undecided(DIFFERS))
 
 
 def in_both_roles(trial: Trial, as_a_claim: Outcome) -> Outcome:

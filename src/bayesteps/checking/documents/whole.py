@@ -7,11 +7,13 @@ from pathlib import Path
 
 from bayesteps.checking import arguments
 from bayesteps.checking.arguments import Text, Texts
+from bayesteps.checking.documents.keys import Key
 from bayesteps.checking.documents.marking import Marker
 from bayesteps.checking.documents.outcomes import verdicts
 from bayesteps.checking.documents.outline import Link, Passage, passages_of
 from bayesteps.checking.documents.plan import Plan
 from bayesteps.checking.documents.report import Finding, Report
+from bayesteps.checking.documents.submissions import Submission
 from bayesteps.checking.verdict import Verdict, unread
 from bayesteps.reading.context import Context
 from bayesteps.reading.distributions import whole_law
@@ -20,22 +22,28 @@ from bayesteps.syntax.sources import Source
 from bayesteps.syntax.typeset import RELATIONS
 
 
-def check_file(path: str | PathLike[str], *, assume: Texts = (), wrt: Texts = ()) -> Report:
+def check_file(
+    path: str | PathLike[str], *, assume: Texts = (), wrt: Texts = (), key: str | PathLike[str] | None = None
+) -> Report:
     """Check every relation in a .tex, .md, .qmd, .Rmd, .txt or .ipynb file.
 
-    `assume` and `wrt` are as for `check`, and hold throughout. A file that cannot be opened raises
-    `ValueError`.
+    `assume` and `wrt` are as for `check`, and hold throughout. `key` is the file of an instructor's key.
+    A file that cannot be opened, or a key that is wrong, raises `ValueError`.
     """
+    return _checked(str(path), _opened(path), None if key is None else _opened(key), assume, wrt)
+
+
+def _opened(path: str | PathLike[str]) -> list[Source]:
     try:
-        return check_sources(
-            str(path), sources.from_file(Path(path)), arguments.several(assume), arguments.several(wrt)
-        )
+        return sources.from_file(Path(path))
     except sources.FileError as error:
         raise sources.FileError(f"{path}: {error}") from None
 
 
-def check_text(text: str, *, name: str = "text", assume: Texts = (), wrt: Texts = ()) -> Report:
-    r"""Check every relation in a string: Markdown or, if `name` ends in ``.tex``, LaTeX.
+def check_text(
+    text: str, *, name: str = "text", assume: Texts = (), wrt: Texts = (), key: str | None = None
+) -> Report:
+    r"""Check every relation in a string: Markdown or, if `name` ends in ``.tex``, LaTeX. So is a `key` read.
 
     Examples
     --------
@@ -43,8 +51,22 @@ def check_text(text: str, *, name: str = "text", assume: Texts = (), wrt: Texts 
     >>> [finding.status for finding in report.findings]
     ['proved', 'refuted']
     """
-    found = [sources.from_text(name, text)]
-    return check_sources(name, found, arguments.several(assume), arguments.several(wrt))
+    answers = None if key is None else [sources.from_text(f"key{Path(name).suffix}", key)]
+    return _checked(name, [sources.from_text(name, text)], answers, assume, wrt)
+
+
+def _checked(
+    name: str, found: list[Source], answers: list[Source] | None, assume: Texts, wrt: Texts
+) -> Report:
+    assume, wrt, key = arguments.several(assume), arguments.several(wrt), None
+    if answers is not None:
+        key = Key(passages_of(answers), assume)
+        if fault := check_sources("the key", answers, assume, wrt, key=key).fault_as_a_key:
+            raise sources.FileError(fault)
+    try:
+        return check_sources(name, found, assume, wrt, key=key)
+    except sources.FileError as error:
+        raise sources.FileError(f"{name}: {error}") from None
 
 
 def check_sources(
@@ -54,12 +76,17 @@ def check_sources(
     wrt: Sequence[Text],
     starting: Callable[[int, int], object] = lambda step, line: None,
     abandoned: Callable[[int], str] = lambda step: "",
+    key: Key | None = None,
 ) -> Report:
-    """`starting` is told the number and line of each step; `abandoned` gives the reason not to judge one."""
+    """`starting` is told the number and line of each step; `abandoned` gives the reason not to judge one.
+
+    The search for each of a key's goals counts as one more step.
+    """
     arguments.variables_of(wrt)
     arguments.told(Context(), assume, "an assumption")
     passages = passages_of(found)
-    plan = Plan(passages, assume)
+    submission = key and Submission(passages, key, assume)
+    plan = submission.plan if submission else Plan(passages, assume)
     marker = Marker(plan, wrt)
     for number, (step, link) in enumerate((own, link) for own in plan.steps for link in own.chain.links):
         starting(number, link.passage.source.line(link.right.position))
@@ -67,6 +94,16 @@ def check_sources(
             marker.give_up(link, reason)
         else:
             marker.mark(step, link)
+    goals = []
+    for at, goal in enumerate(submission.goals if submission else (), start=1):
+        starting(number := len(marker.outcomes) + at, 0)
+        goals.append(goal.unreached if abandoned(number) else goal.searched())
+    given = {entry for own in (submission.settings.values() if submission else ()) for entry in own.entries}
+    keyed = {
+        (link.passage, link.right.position)
+        for link, own in marker.outcomes.items()
+        if given.intersection(own.judgement.entries)
+    }
     marked = [
         (link.passage, link.right.position, replace(own, claim=_typeset(link)))
         for link, own in verdicts(plan, marker.outcomes).items()
@@ -83,10 +120,11 @@ def check_sources(
             verdict,
             own.source.excerpt(position),
             own.kind == "inline",
+            (own, position) in keyed,
         )
         for own, position, verdict in sorted(marked, key=lambda item: (order[item[0]], item[1]))
     ]
-    return Report(name, findings)
+    return Report(name, findings, goals)
 
 
 def _unread(plan: Plan) -> Iterator[tuple[Passage, Verdict]]:

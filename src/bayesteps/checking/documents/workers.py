@@ -6,9 +6,10 @@ import signal
 import threading
 import time
 from collections import deque
-from collections.abc import Iterator, Sequence
+from collections.abc import Generator, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import cache
 from multiprocessing.connection import Connection, wait
 from pathlib import Path
 
@@ -25,6 +26,7 @@ class Job:
     path: str
     assume: tuple[str, ...]
     wrt: tuple[str, ...]
+    key: str | None = None
     given_up: tuple[int, ...] = ()
 
     def abandons(self, step: int) -> str:
@@ -43,21 +45,23 @@ def _serve(connection: Connection) -> None:
     """For each job, send the number of every step as it starts, then the report or what stopped it."""
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     threading.Thread(target=_follow_the_parent, daemon=True).start()
+    from bayesteps.checking.documents.keys import Key
+    from bayesteps.checking.documents.outline import passages_of
     from bayesteps.checking.documents.whole import check_sources
+
+    @cache
+    def key_in(path: str | None, assume: tuple[str, ...]) -> Key | None:
+        return None if path is None else Key(passages_of(from_file(Path(path))), assume)
+
+    def starting(step: int, line: int) -> None:
+        connection.send(step)
 
     with suppress(EOFError, BrokenPipeError):
         while job := connection.recv():
             try:
-                found = from_file(Path(job.path))
+                found, key = from_file(Path(job.path)), key_in(job.key, job.assume)
                 connection.send(
-                    check_sources(
-                        job.path,
-                        found,
-                        job.assume,
-                        job.wrt,
-                        lambda step, _: connection.send(step),
-                        job.abandons,
-                    )
+                    check_sources(job.path, found, job.assume, job.wrt, starting, job.abandons, key)
                 )
             except FileError as error:
                 connection.send(str(error))
@@ -86,7 +90,7 @@ class _Worker:
         self.connection.close()
 
 
-def check_files(jobs: Sequence[Job], seconds: float) -> Iterator[Report | str]:
+def check_files(jobs: Sequence[Job], seconds: float) -> Generator[Report | str, None, None]:
     """For each job in order, its report, or the reason that there is none."""
     waiting = deque(enumerate(jobs))
     cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
@@ -133,4 +137,4 @@ def _progress(worker: _Worker, seconds: float) -> Report | str | Job | None:
     worker.stop()
     if worker.step is None or worker.job.abandons(worker.step):
         return "reading it passed the time limit"
-    return Job(worker.job.path, worker.job.assume, worker.job.wrt, (*worker.job.given_up, worker.step))
+    return replace(worker.job, given_up=(*worker.job.given_up, worker.step))

@@ -9,9 +9,9 @@ import numpy as np
 from bayesteps import terms as tm
 from bayesteps.models.derived.layout import Layout
 from bayesteps.models.derived.network import RANGES, Network, Quantity, plain_name
-from bayesteps.models.groups import distinct_labels, index_of
+from bayesteps.models.groups import distinct_labels
 from bayesteps.probability.laws import Law
-from bayesteps.sampling.inputs import Floats, column, count, number, require_finite
+from bayesteps.sampling.inputs import Floats, column, count, index_of, number, require_finite
 from bayesteps.terms.symbols import Symbol
 
 
