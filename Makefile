@@ -7,7 +7,7 @@ export UV_COMPILE_BYTECODE = 1
 export DENO_TLS_CA_STORE ?= system,mozilla
 export DENO_NO_UPDATE_CHECK = 1
 
-.PHONY: book test lint lab notebooks bench
+.PHONY: book test lint lab pdf notebooks bench
 
 book: | $(UV)
 	$(UV) run jupyter-book build . --all -W -n --keep-going
@@ -22,8 +22,10 @@ lint: | $(UV)
 	$(UV) run --directory book/_scripts deno task --quiet lint
 
 lab: | $(UV)
-	$(UV) run --group lab jupyter trust $(NOTEBOOKS)
-	$(UV) run --group lab jupyter lab book
+	$(UV) run --group lab python book/_tools/lab.py
+
+pdf: book
+	$(UV) run python book/_tools/pdf.py
 
 notebooks: | $(UV)
 	$(UV) run python book/_tools/refresh.py $(NOTEBOOKS)

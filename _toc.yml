@@ -1,8 +1,9 @@
 format: jb-book
 root: book/00-welcome
 parts:
-  - caption: Try it
+  - caption: First steps
     chapters:
+      - file: book/00a-one-unknown
       - file: book/check
   - caption: The conjugate normal model
     numbered: 1

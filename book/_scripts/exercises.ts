@@ -2,7 +2,7 @@
 
 import { warmUp } from "./checker.ts";
 import { all, element } from "./dom.ts";
-import { display, preview } from "./maths.ts";
+import { display, preview, typeset } from "./maths.ts";
 import type { Verdict } from "./messages.ts";
 import { inWords, outcome, recipeOf, run } from "./verdicts.ts";
 
@@ -19,6 +19,7 @@ export function offerExercises(): void {
       event.preventDefault();
       const mark = await run<Verdict>({ answer: box.value, recipe: await recipeOf(form) }, result);
       if (mark) result.append(inWords(mark));
+      if (mark?.tex) typeset(maths, mark.tex); // as the checker read it
     };
   }
 }

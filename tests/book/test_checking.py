@@ -153,7 +153,7 @@ def test_each_exercise_is_marked(tab, address):
             form.locator("input").fill(answer)
             press(form, "Mark")
             assert verdict_in(form).startswith(heading)
-    expect(form.locator("mjx-mfrac")).to_be_visible()
+    expect(form.locator("mjx-mfrac").first).to_be_visible()
 
 
 def test_the_site_carries_the_licences_of_what_it_runs(site):

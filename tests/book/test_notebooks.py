@@ -77,3 +77,15 @@ def test_a_fold_ends_between_cells(cells):
         if cell.cell_type == "markdown":
             folded = "solution" in tags(cell) if cell.source.startswith("#") else folded
             assert not (folded and re.search(r"\n#+ ", cell.source)), cell.source
+
+
+def test_running_every_cell_does_not_end_in_a_solution(cells):
+    """JupyterLab would unfold it, to show the last cell."""
+    headings = [cell for cell in cells if cell.cell_type == "markdown" and cell.source.startswith("#")]
+    assert "solution" not in tags(headings[-1])
+
+
+def test_the_homework_on_disk_is_that_of_its_chapter():
+    chapter = nbformat.read(ROOT / "book/09-check-your-own.ipynb", as_version=4)
+    homework = (ROOT / "book/homework.tex").read_text(encoding="utf-8").strip()
+    assert any(f'r"""{homework}"""' in cell.source for cell in chapter.cells)

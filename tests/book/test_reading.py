@@ -1,5 +1,9 @@
 """Reading the built book in Chromium: its links, maths, figures, search and downloads."""
 
+import re
+import shutil
+import subprocess
+import sys
 from functools import cache
 from pathlib import Path
 from urllib.parse import unquote, urljoin, urlsplit
@@ -9,6 +13,7 @@ import nbformat
 import pytest
 from bs4 import BeautifulSoup
 from playwright.sync_api import expect
+from pypdf import PdfReader
 from sphinx_external_toc.parsing import parse_toc_yaml
 
 ROOT = Path(__file__).parents[2]
@@ -214,3 +219,22 @@ def test_a_search_leads_to_the_passage_that_defines_a_word(tab, site, word, chap
 def test_a_search_stays_text(tab, site):
     tab.goto(f"{(site / 'search.html').as_uri()}?q=<img src=x onerror=oops()> [")
     expect(tab.locator("#search-results")).to_have_text("Found in 0 sections.")
+
+
+def test_the_pdf_has_its_contents_links_and_solutions(browser, site, tmp_path):
+    """Of three pages, since the whole book takes minutes."""
+    copy = shutil.copytree(site, tmp_path / "site", ignore=shutil.ignore_patterns("runtime"))
+    pages = [CHAPTERS[0], chapter(2), "book/reference/notation"]
+    subprocess.run([sys.executable, ROOT / "book/_tools/pdf.py", copy, *pages], check=True)
+    address = parsed(copy / f"{chapter(2)}.html").find("a", string=re.compile("whole book"))["href"]
+    book = PdfReader(copy / "book" / address)
+    texts = [" ".join(own.extract_text().split()) for own in book.pages]
+    for title in ("Completing the square", "Notation", "Solutions"):
+        number = int(re.search(rf"{title} (\d+)", texts[1])[1])
+        assert title in texts[number - 1][:30]
+        assert texts[number - 1].endswith(str(number))
+    number = int(re.search(r"Solution on page (\d+)", " ".join(texts))[1])
+    assert "Exercise 2.1" in texts[number - 1]
+    links = [own.get_object() for page in book.pages for own in page.annotations or ()]
+    assert all(own["/A"]["/URI"].startswith("https:") for own in links if "/A" in own)
+    assert {own["/Dest"] for own in links if "/Dest" in own} <= book.named_destinations.keys()

@@ -133,3 +133,9 @@ def test_ten_thousand_groups():
 def test_errors_name_their_cause(y, groups, message):
     with pytest.raises((TypeError, ValueError), match=message):
         GroupedNormal().posterior(y, groups)
+
+
+def test_a_stray_word_in_a_column_of_text_is_the_one_named():
+    seconds = pd.Series(["62", "60", "63", "n/a"], index=[0, 1, 2, 7])
+    with pytest.raises(TypeError, match=r"y\[3\], in the row labelled 7, is 'n/a'"):
+        GroupedNormal().posterior(seconds, list("aabb"))
