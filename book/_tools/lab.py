@@ -13,7 +13,9 @@ if __name__ == "__main__":
     # A terminal would be a login shell, which may drop `bayesteps` from the PATH.
     shell = {"shell_command": [os.environ.get("SHELL", "sh")]}
     options = [f"--ServerApp.terminado_settings={shell}"] * (os.name != "nt")
-    lab = subprocess.Popen([*jupyter, "lab", BOOK, *options, *sys.argv[1:]])
+    lab = subprocess.Popen(
+        [*jupyter, "lab", BOOK, *options, *sys.argv[1:]], cwd=BOOK
+    )
     while lab.returncode is None:
         try:
             lab.wait()
