@@ -1,6 +1,7 @@
 """Expectations in normal form: linearity reduces them to atoms such as E[X²] and E[Y | X]."""
 
 from collections.abc import Callable, Iterator, Sequence
+from functools import cache
 from math import factorial
 
 import sympy as sp
@@ -96,11 +97,12 @@ class Sample:
         self.algebra, self.within = algebra, within
         self.body, (self.base, self.element), self.law = expr.args
         self.k = sp.Dummy("k", integer=True, positive=True)
+        self._moment = cache(self._mean_of)
 
     def mean(self) -> Form:
         return _linear(self.algebra, self.body, [self.base], self._of)
 
-    def _moment(self, term: sp.Expr, index: sp.Expr) -> sp.Expr:
+    def _mean_of(self, term: sp.Expr, index: sp.Expr) -> sp.Expr:
         """Of a term in one element."""
         if isinstance(self.law, sp.Sum | sp.Integral):
             (x, low, high), u = self.law.limits[0], sp.Dummy("u", **self.law.limits[0][0].assumptions0)

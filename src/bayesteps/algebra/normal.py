@@ -7,6 +7,7 @@ splits over its factors whatever their signs. Signs are needed only to tell |f| 
 
 from collections.abc import Callable, Collection, Iterable
 from dataclasses import dataclass, field
+from functools import cached_property, lru_cache
 
 import sympy as sp
 
@@ -46,8 +47,9 @@ class Form:
     def __mul__(self, other: "Form") -> "Form":
         powers = dict(self.powers)
         for base, exponent in other.powers.items():
-            powers[base] = powers.get(base, sp.S.Zero) + exponent
-        return Form(self.rational * other.rational, {b: e for b, e in powers.items() if e != 0})
+            powers[base] = powers[base] + exponent if base in powers else exponent
+        rational = _product(self.rational, other.rational)
+        return Form(rational, {b: e for b, e in powers.items() if e is not sp.S.Zero})
 
     def __pow__(self, count: int) -> "Form":
         return Form(exact_power(self.rational, count), {b: e * count for b, e in self.powers.items()})
@@ -55,7 +57,12 @@ class Form:
     def __truediv__(self, other: "Form") -> "Form":
         return self * other**-1
 
-    @property
+    @cached_property
+    def has_cases(self) -> bool:
+        """Whether a new fact about signs could simplify it."""
+        return any(map(_has_cases, (self.rational, *self.powers, *self.powers.values())))
+
+    @cached_property
     def expr(self) -> sp.Expr:
         return sp.Mul(self.rational, *(Power(base, exponent) for base, exponent in self.powers.items()))
 
@@ -63,6 +70,16 @@ class Form:
 ONE = Form(sp.S.One)
 
 
+def _product(a: sp.Expr, b: sp.Expr) -> sp.Expr:
+    return b if a is sp.S.One else a if b is sp.S.One else a * b
+
+
+@lru_cache(maxsize=2**14)
+def _has_cases(expr: sp.Basic) -> bool:
+    return isinstance(expr, Parity | Step) or any(map(_has_cases, expr.args))
+
+
+@lru_cache(maxsize=2**12)
 def exact_power(base: sp.Expr, exponent: sp.Expr | int) -> sp.Expr:
     """``base**exponent``, refused where SymPy would set out to write down a vast number."""
     exponent = sp.S(exponent)
@@ -91,7 +108,7 @@ class Normaliser:
             self.facts.learn_nonzero_factors(sp.Mul(form.rational, *(b for b in self._zeros(form))))
         if 0 not in signs or self.sign_of(Form(sp.S.One, form.powers)) == POSITIVE:
             self.facts.learn(form.rational, signs)
-        self._forms = {raw: known for raw, known in self._forms.items() if not known.expr.has(Parity, Step)}
+        self._forms = {raw: known for raw, known in self._forms.items() if not known.has_cases}
 
     def require(self, expr: sp.Expr, signs: Signs) -> None:
         """From here on take a sign for granted, and list it as a condition unless it already follows."""

@@ -108,6 +108,11 @@ def _reduce_power(atom: sp.Expr, exponent: sp.Rational) -> sp.Expr:
     return atom**exponent
 
 
+@lru_cache(maxsize=2**14)
+def _monomial(powers: tuple[tuple[sp.Expr, int, int], ...]) -> sp.Expr:
+    return sp.Mul(*(_reduce_power(atom, sp.Rational(p, q)) for atom, p, q in powers))
+
+
 class Fraction:
     """An expression as one polynomial over a product of irreducible ones, in lowest terms."""
 
@@ -138,7 +143,7 @@ class Fraction:
         elif base.is_finite is False or base is sp.nan:
             raise Undecided("it divides by zero")
         else:
-            self._roots[base] = lcm(self._roots.get(base, 1), exponent.q)
+            self._roots[_shared(base)] = lcm(self._roots.get(base, 1), exponent.q)
             if isinstance(base, Root):
                 self._find_atoms(base.args[0], seen)
 
@@ -181,7 +186,7 @@ class Fraction:
 
     def monomial(self, powers: Iterable[int]) -> sp.Expr:
         pairs = zip(self.atoms, powers, strict=False)
-        return sp.Mul(*(_reduce_power(a, sp.Rational(k, self._roots[a])) for a, k in pairs if k))
+        return _monomial(tuple([(atom, k, self._roots[atom]) for atom, k in pairs if k]))
 
     def expr(self, poly: PolyElement) -> sp.Expr:
         return sp.Add(*(sp.QQ.to_sympy(c) * self.monomial(powers) for powers, c in poly.items()))
@@ -281,7 +286,13 @@ def coefficients(expr: sp.Expr, atom: sp.Expr, degree: int) -> list[sp.Expr] | N
 def _top_atoms(expr: sp.Expr) -> frozenset[sp.Expr]:
     if expr.is_Add or expr.is_Mul or expr.is_Pow:
         return frozenset().union(*map(_top_atoms, expr.args))
-    return frozenset() if expr.is_Rational else frozenset([expr])
+    return frozenset() if expr.is_Rational else frozenset([_shared(expr)])
+
+
+@lru_cache(maxsize=2**14)
+def _shared(atom: sp.Expr) -> sp.Expr:
+    """One object for all equal atoms, since SymPy is slow to compare two."""
+    return atom
 
 
 @lru_cache(maxsize=2**14)

@@ -204,8 +204,9 @@ class Facts:
         facts = [
             (f, known) for f, known in self._about(atoms) if not any(x.is_Dummy for x in free(f) - free(poly))
         ]
+        same = set(atoms)
         for fact, known in facts:
-            if atoms_of(fact) == atoms and (ratio := cancel(poly / fact)).is_Rational:
+            if set(atoms_of(fact)) == same and (ratio := cancel(poly / fact)).is_Rational:
                 yield times(known, self.built(ratio))
         lines = {atom: line for atom in atoms if (line := coefficients(poly, atom, 1))} if poly.is_Add else {}
         spreads = [(fact, atom) for fact, atom in self._spreads(atoms) if atom in lines]
@@ -221,7 +222,7 @@ class Facts:
                 return
         for fact, known in facts:
             for atom in atoms_of(fact) if known != NONZERO and fact.is_Add else ():
-                if atom in lines or atom == poly:
+                if atom in lines or (not poly.is_Add and atom == poly):
                     yield self._eliminating(lines.get(atom, [sp.S.Zero, sp.S.One]), atom, fact, known, depth)
         for atom, line in lines.items():  # a count is at least 1
             if (own := self.built(atom)) not in (ANY, NONZERO):

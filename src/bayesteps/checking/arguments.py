@@ -1,5 +1,6 @@
 """Taking a reader's arguments into a context: claims, definitions, model lines and assumptions."""
 
+import gc
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import TypeAlias
@@ -27,18 +28,27 @@ from bayesteps.terms.arithmetic import TooLarge
 Text: TypeAlias = str | sp.Basic
 Texts: TypeAlias = Text | Iterable[Text]
 
+_YOUNG_OBJECTS = 200_000
 _RELATIONS = {"==": "=", ">": ">", "<": "<", ">=": "≥", "<=": "≤", "!=": "≠"}
 _SIGNS = {"positive": ">", "negative": "<", "nonnegative": "≥", "nonpositive": "≤", "nonzero": "≠"}
 
 
 @contextmanager
 def within_limits() -> Iterator[None]:
+    """Turn a passed limit into a `ReadError`.
+
+    Meanwhile the collector of cycles runs seldom: it would take a quarter of the time, and find little.
+    """
+    thresholds = gc.get_threshold()
+    gc.set_threshold(thresholds[0] and max(thresholds[0], _YOUNG_OBJECTS))
     try:
         yield
     except RecursionError:
         raise ReadError("the formula nests too deeply") from None
     except TooLarge as error:
         raise ReadError(str(error)) from None
+    finally:
+        gc.set_threshold(*thresholds)
 
 
 def several(given: Texts) -> tuple[Text, ...]:

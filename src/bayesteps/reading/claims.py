@@ -1,9 +1,10 @@
 """From a claim to its goal: its two terms, its premises, and what a ∝ is in."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from functools import lru_cache
 from typing import NamedTuple
 
 from bayesteps import terms as tm
@@ -69,7 +70,12 @@ def as_density(formula: Formula) -> Formula:
 
 
 def pose(context: Context, claim: Claim, choices: Choices | None = None) -> Posed:
-    posed = _pose(context, claim, choices)
+    return _posed(context, replace(claim, wrt=tuple(claim.wrt)), tuple((choices or {}).items()))
+
+
+@lru_cache(maxsize=128)
+def _posed(context: Context, claim: Claim, choices: tuple[tuple[Hashable, int], ...]) -> Posed:
+    posed = _pose(context, claim, dict(choices))
     return posed._replace(goal=shaped(posed.reader, posed.goal), unshaped=posed.goal)
 
 
@@ -161,6 +167,14 @@ def _reader(context: Context, claim: Claim, choices: Choices | None) -> Reader:
     single = Option(False, "free", "")
     reader = reader_of(context, choices, samples * (not (choices or {}).get("sample")))
     reader.choose("sample", bool(samples), [single])
+    surveyed = randomness.surveyed(reader, formulas, claim.relation == "∝")
+    return replace(reader, written=_written(context, claim), randomness=surveyed)
+
+
+@lru_cache(maxsize=16)
+def _written(context: Context, claim: Claim) -> frozenset[Symbol]:
+    """The names that a claim has outside its densities, moments and integrals."""
+    formulas = [claim.left, claim.right]
     inside = {
         id(t)
         for f in formulas
@@ -181,16 +195,10 @@ def _reader(context: Context, claim: Claim, choices: Choices | None) -> Reader:
         Formula([t for t in randomness.outside(context, f).tokens if id(t) not in inside]) for f in formulas
     ]
     bare = [] if claim.relation == "~" else outside[:1]
-    integrated = {
-        own
-        for own in reached
-        if any(t.type == "INTEGRAL" for f in formulas for t in f.tokens)
-        and context.lexicon.has(Use.INTEGRATED, own.name)
-    }
-    written = frozenset(context.mentions(*bare, outside[1]) - integrated)
-    return replace(
-        reader, written=written, randomness=randomness.surveyed(reader, formulas, claim.relation == "∝")
-    )
+    integrates = any(t.type == "INTEGRAL" for f in formulas for t in f.tokens)
+    reached = context.reach(*formulas) if integrates else ()
+    integrated = {own for own in reached if context.lexicon.has(Use.INTEGRATED, own.name)}
+    return frozenset(context.mentions(*bare, outside[1]) - integrated)
 
 
 def _without_constant(context: Context, side: Formula, is_log: bool) -> Formula:

@@ -153,7 +153,13 @@ class Context:
         return Place(name.key) if is_label else self.lexicon.locate(name, bound)
 
     def symbol(self, name: Name) -> Symbol:
-        return self.locate(name).symbol(name.squared)
+        if name not in self._symbols:
+            self._symbols[name] = self.locate(name).symbol(name.squared)
+        return self._symbols[name]
+
+    @cached_property
+    def _symbols(self) -> dict[Name, Symbol]:
+        return {}
 
     def subjects(self, entry: Entry) -> set[str]:
         """The names to which an entry gives a distribution or a meaning."""
@@ -231,7 +237,8 @@ class Context:
 
     def definition_of(self, x: Symbol) -> Definition | None:
         """That of the symbol, of its square or of its root."""
-        return self.definitions.get(x) or self.definitions.get(replace(x, squared=not x.squared))
+        found = self.definitions
+        return found.get(x) or found.get(Symbol(x.name, x.rank, not x.squared, x.copy)) if found else None
 
     @cached_property
     def premises(self) -> list[Premise]:

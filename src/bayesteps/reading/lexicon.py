@@ -5,6 +5,7 @@ from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from enum import Enum, auto
+from functools import lru_cache
 from typing import NamedTuple
 
 from bayesteps.probability.families import family_spelt
@@ -21,6 +22,7 @@ SPREADS = ("sigma", "tau", "omega", "s", "S")  # the letters whose squares are v
 FUNCTION_LETTERS = frozenset(
     ["f", "g", "h", "F", "G", "H", "L", "ell", "Phi", "Psi", "psi", "O", "I", "Lcal"]
 )
+_symbol = lru_cache(maxsize=2**12)(Symbol)
 _RANGED = frozenset("ijktlmghrsn")
 
 
@@ -39,6 +41,8 @@ class Use(Enum):
     REAL = auto()  # declared to be any real number
     RANDOM = auto()  # a capital that has a distribution
 
+    __hash__ = object.__hash__  # Enum's own is slow
+
 
 class Place(NamedTuple):
     """A name, resolved: a plain variable, or an element of a vector."""
@@ -47,7 +51,7 @@ class Place(NamedTuple):
     subscripts: tuple[Formula, ...] = ()
 
     def symbol(self, squared: bool = False) -> Symbol:
-        return Symbol(self.stem, len(self.subscripts), squared)
+        return _symbol(self.stem, len(self.subscripts), squared)
 
     @property
     def letters(self) -> tuple[str, ...]:

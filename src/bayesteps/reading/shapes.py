@@ -36,6 +36,8 @@ class Sign(Enum):
     PRIMED = auto()  # its prime is a transpose
     CALLED = auto()  # it is a function, as in Σ(X)
 
+    __hash__ = object.__hash__  # Enum's own is slow
+
 
 def is_a_capital(name: Name) -> bool:
     return name.letter[0].isupper() and not name.is_word

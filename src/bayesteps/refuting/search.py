@@ -350,13 +350,10 @@ def _instances(point: Point, premise: tm.Condition) -> Iterator[dict[Symbol, int
     """A premise about w_i must hold for each element that was drawn."""
     used: dict[Symbol, set[int]] = {own: set() for own in ANY_SUBSCRIPTS if own in premise.symbols}
     for element in premise.find(tm.Variable):
-        for name, subscripts in list(point.drawn):
+        names = {element.symbol, law_of(element.symbol)}
+        for subscripts in [own for name, own in point.drawn if name in names]:
             for index, value in zip(element.subscripts, subscripts, strict=False):
-                if (
-                    name in (element.symbol, law_of(element.symbol))
-                    and isinstance(index, tm.Variable)
-                    and index.symbol in used
-                ):
+                if isinstance(index, tm.Variable) and index.symbol in used:
                     used[index.symbol].add(value)
     for values in product(*(sorted(own) for own in used.values())):
         yield dict(zip(used, values, strict=True))

@@ -63,7 +63,7 @@ class Factor(Item):
     base: Name | Group | Command | Token
     marks: tuple[Mark, ...] = ()
 
-    @property
+    @cached_property
     def name(self) -> Name | None:
         """The name, if the factor is just a name or its square."""
         if isinstance(self.base, Group) and len(self.base.parts) == 1 and self.base.bracket not in BARS:
@@ -159,7 +159,7 @@ class Formula:
     def factor(self) -> Factor | None:
         return self.items[0] if len(self.items) == 1 and isinstance(self.items[0], Factor) else None
 
-    @property
+    @cached_property
     def name(self) -> Name | None:
         return self.factor.name if self.factor else None
 
@@ -167,7 +167,7 @@ class Formula:
     def numeral(self) -> str | None:
         return self.factor.numeral if self.factor else None
 
-    @property
+    @cached_property
     def call(self) -> Call | None:
         """``f`` and the bracket, if the formula is just ``f(...)``."""
         found = call_at(self.items, 0) if len(self.items) == 2 else None
@@ -186,11 +186,17 @@ class Formula:
 
     def walk(self) -> Iterator[tuple[Item, ...]]:
         """The items of every monomial that can be parsed, at any depth."""
+        return iter(self._walked)
+
+    @cached_property
+    def _walked(self) -> list[tuple[Item, ...]]:
+        found = []
         for _, items in self.monomials if self.readable else ():
-            yield items
-            for item in items:
-                for inner in _inside(item):
-                    yield from inner.walk() if inner else ()
+            found += [
+                items,
+                *(own for item in items for inner in _inside(item) if inner for own in inner.walk()),
+            ]
+        return found
 
     @cached_property
     def calls(self) -> list[Call]:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any, Literal, NamedTuple
 
 Kind = Literal[
@@ -32,12 +33,12 @@ class Name:
     upright: bool = False
     squared: bool = False
 
-    @property
+    @cached_property
     def stem(self) -> str:
         """The letter and its accents, as SymPy spells them: ybar, sigmahat."""
         return self.letter + "".join(self.accents)
 
-    @property
+    @cached_property
     def key(self) -> str:
         return self.stem + f"_{self.label}" * bool(self.label) + f"^{self.turn}" * bool(self.turn)
 
@@ -54,7 +55,8 @@ class Name:
         return replace(self, subscript=(token,) * bool(label), label=label)
 
     def without(self, accent: str) -> "Name":
-        return replace(self, accents=tuple(own for own in self.accents if own != accent))
+        kept = tuple(own for own in self.accents if own != accent)
+        return self if kept == self.accents else replace(self, accents=kept)
 
 
 def names_in(tokens: Iterable[Token]) -> Iterator[Name]:

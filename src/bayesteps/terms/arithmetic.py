@@ -3,12 +3,14 @@
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
 from fractions import Fraction
+from functools import lru_cache
 from typing import Any, ClassVar, Literal, Self, TypeVar
 
 from bayesteps.terms.symbols import Symbol
 
 MAX_SIZE = 30_000  # nodes, with every definition written out
 MAX_DEPTH = 120
+_MOST_SHARED = 50_000
 
 T = TypeVar("T", bound="Term")
 
@@ -17,8 +19,34 @@ class TooLarge(ValueError):
     """A term passes the limit on size."""
 
 
+class _Shared(type):
+    """A term that is built again from the same parts is the same object, and knows what that one knew."""
+
+    made: ClassVar[dict[tuple[Any, ...], Any]] = {}
+
+    def __call__(cls, *fields: Any, **named: Any) -> Any:
+        key = (cls, *map(_identity, fields), *map(_identity, named.items()))
+        if (term := _Shared.made.get(key)) is None:
+            if len(_Shared.made) > _MOST_SHARED:
+                _Shared.made.clear()
+            term = _Shared.made[key] = super().__call__(*fields, **named)
+        return term
+
+
+def _identity(value: Any) -> Any:
+    """Equal symbols may differ in their domains, and so may equal terms. A term keeps its parts alive."""
+    kind = type(value)
+    if type(kind) is _Shared:
+        return (id(value),)
+    if kind is Symbol:
+        return value.identity
+    if kind is Fraction:
+        return value.numerator, value.denominator
+    return tuple(map(_identity, value)) if kind is tuple else value
+
+
 @dataclass(frozen=True, eq=False)
-class Term:
+class Term(metaclass=_Shared):
     """A subclass only declares its fields. Those that hold terms, or tuples of them, are its children."""
 
     children: tuple["Term", ...] = field(init=False, repr=False)
@@ -84,11 +112,15 @@ class Term:
 
     def find(self, kind: type[T], outside: tuple[type["Term"], ...] = ()) -> Iterator[T]:
         """Each distinct part of one kind, from the outside in, but none inside the kinds in `outside`."""
+        if (key := (kind, outside)) not in (found := vars(self).setdefault("_found", {})):
+            parts = self._parts(outside) if kind is Term else self.find(Term, outside)
+            found[key] = [own for own in parts if isinstance(own, kind)]
+        return iter(found[key])
+
+    def _parts(self, outside: tuple[type["Term"], ...]) -> Iterator["Term"]:
         seen, waiting = {self}, [self]
         while waiting:
-            term = waiting.pop()
-            if isinstance(term, kind):
-                yield term
+            yield (term := waiting.pop())
             for child in () if isinstance(term, outside) else reversed(term.children):
                 if child not in seen:
                     seen.add(child)
@@ -152,6 +184,7 @@ class Call(Term):
     argument: Term
 
 
+@lru_cache(maxsize=1024)
 def number(value: int | Fraction) -> Number:
     return Number(Fraction(value))
 

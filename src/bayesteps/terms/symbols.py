@@ -20,6 +20,15 @@ class Symbol:
     copy: int = 0
     domain: Domain = field(default="real", compare=False)
     hidden: bool = field(default=False, compare=False)  # no reader wrote it, so no message shows it
+    identity: tuple[object, ...] = field(init=False, repr=False, compare=False)  # all of the above
+    _hash: int = field(init=False, repr=False, compare=False)
+
+    def __post_init__(self) -> None:
+        compared = (self.name, self.rank, self.squared, self.copy)
+        vars(self).update(_hash=hash(compared), identity=(*compared, self.domain, self.hidden))
+
+    def __hash__(self) -> int:
+        return self._hash
 
     @property
     def spelling(self) -> str:
