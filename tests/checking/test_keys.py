@@ -25,6 +25,11 @@ NUMBERS = rf"""{MODEL} Here $a = 2$, $b = 1$, $n = 5$ and $\bar y = 4$.
 $$ E[\lambda \mid y] = \frac{{a + n \bar y}}{{b + n}} = \frac{{11}}{{3}} $$
 """
 PARAMETERS = rf"{MODEL}" + "\n% bayesteps: goal\n" + r"$$ a_1 := a + n \bar y, \quad b_1 := b + n $$"
+TOTAL = r"""$y_i \sim Poisson(\lambda)$, $\lambda \sim Gamma(2, 1)$, $n = 5$ and $\sum y_i = 17$.
+% bayesteps: goal
+$$ \lambda \mid y \sim Gamma(19, 6) $$
+"""
+KERNEL = r"p(\lambda \mid y) \propto \lambda^{a - 1 + n \bar y} e^{-\lambda (n + b)}"
 REACHED, PART, MISSED = "reached", "not worked out", "not reached"
 POSTERIOR = r"p(\lambda \mid y) \propto "
 
@@ -98,6 +103,31 @@ def marked(key, *lines):
         (NUMBERS, [r"E(\lambda \mid y) \approx 3.67"], REACHED),
         (NUMBERS, [r"E[\lambda \mid y] = 3.5"], MISSED),
         (NUMBERS, [r"Var(\lambda \mid y) = 22/6"], MISSED),
+        (COUNTS, [r"The posterior is $Gamma(a + n \bar y, b + n)$."], REACHED),
+        (COUNTS, [KERNEL, r"That is $Gamma(a + n \bar y - 1, b + n)$."], MISSED),
+        (COUNTS, [KERNEL, r"\lambda \mid y \sim Gamma(a + n \bar y - 1, b + n)"], MISSED),
+        (COUNTS, [KERNEL, r"It has the form of the prior, $Gamma(a, b)$."], REACHED),
+        (COUNTS, [r"\lambda \mid \bar y \sim Gamma(a + n \bar y, b + n)"], REACHED),
+        (
+            NORMAL,
+            [
+                r"\mu \sim N(u, t), \quad y_i \sim N(\mu, \sigma^2)",
+                r"P = 1 / t + n / \sigma^2",
+                r"\mu \mid y \sim N((u / t + n \bar y / \sigma^2) / P, 1 / P)",
+            ],
+            REACHED,
+        ),
+        (TOTAL, [r"\lambda \mid y \sim Gamma(19, 6)"], REACHED),
+        (TOTAL, [r"\lambda \mid y \sim Gamma(2 + \sum_i y_i, 1 + n)"], PART),
+        (TOTAL, [r"\lambda \mid y \sim Gamma(19, 5)"], MISSED),
+        (TOTAL.replace("19, 6", r"2 + \sum_i y_i, 1 + n"), [r"\lambda \mid y \sim Gamma(19, 6)"], REACHED),
+        (
+            TOTAL,
+            [r"\lambda \sim Gamma(\alpha, \beta)", r"\lambda \mid y \sim Gamma(\alpha + 17, \beta + 5)"],
+            REACHED,
+        ),
+        (PARAMETERS, [r"b_1 = a + n \bar y", "a_1 = b + n"], MISSED),
+        (PARAMETERS, [r"\lambda \mid y \sim Gamma(b + n, a + n \bar y)"], MISSED),
         (PARAMETERS, [r"\lambda \mid y \sim Gamma(a + \sum_i y_i, b + n)"], REACHED),
         (PARAMETERS, [r"\alpha = a + \sum_i y_i"], MISSED),
     ],
@@ -123,7 +153,9 @@ def test_the_keys_model_holds_where_none_is_written():
         (r"\lambda \sim Gamma(a, b)", False),
         (r"Y_i \mid \lambda \sim \mathrm{Pois}(\lambda)", False),
         (r"p(\lambda) \propto \lambda^{a - 1} e^{-b \lambda}", False),
+        (r"y_1, \ldots, y_n \mid \lambda \overset{iid}{\sim} Pois(\lambda)", False),
         (r"Z \sim N(0, 1)", False),
+        (r"X \sim Gamma(\alpha, \beta)", False),
         (r"\lambda \sim Gamma(a, 2b)", True),
         (r"\lambda \sim Exp(b)", True),
         (r"p(\lambda) \propto 1", True),
@@ -156,3 +188,15 @@ def test_problems_are_matched_by_their_numbers():
 def test_the_key_is_checked_first(key, reason):
     with pytest.raises(ValueError, match=reason):
         marked(key, "a = a")
+
+
+def test_items_stand_for_problems():
+    key = f"# Problem 1\n{ESTIMATE}\n# Problem 2\n{TOTAL}"
+    report = marked(key, r"1. $\hat\lambda = \bar y$", r"2. $\lambda \mid y \sim Gamma(19, 6)$")
+    assert report.exit_status == 0
+
+
+@pytest.mark.parametrize(("shape", "status"), [(19, "proved"), (18, "refuted")])
+def test_a_posterior_follows_from_a_given_total(shape, status):
+    model = [r"y_i \sim Poisson(\lambda)", r"\lambda \sim Gamma(2, 1)", "n = 5", r"\sum_i y_i = 17"]
+    assert bs.check(rf"\lambda \mid y \sim Gamma({shape}, 6)", where=model).status == status

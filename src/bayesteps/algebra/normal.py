@@ -101,6 +101,7 @@ class Normaliser:
         self.values: dict[sp.Expr, sp.Expr] = {}  # of the atoms that equations eliminate
         self._forms: dict[sp.Expr, Form] = {}
         self._pieces = 0
+        self.most_shift = MAX_SHIFT
 
     def assume(self, expr: sp.Expr, signs: Signs) -> None:
         form = self.form(expr)
@@ -141,6 +142,13 @@ class Normaliser:
                 self.values[atom] = -line[0] / line[1]
                 self.forget()
                 return
+
+    def keep_signs(self) -> None:
+        """What is known of an eliminated atom is known of its value. Shifting Γ(18 - x) would hide that."""
+        for atom, value in self.values.items():
+            self.facts.note(cancel(self.flat(value)), self.facts.of(atom))
+        self.most_shift = 0
+        self.forget()
 
     def forget(self) -> None:
         """Normal forms are found anew, since more is known."""
@@ -344,7 +352,7 @@ class Normaliser:
 
     def _gamma(self, argument: sp.Expr) -> Form:
         shift = int(sp.ceiling(additive_terms(argument).get(sp.S.One, 0))) - 1
-        if abs(shift) > MAX_SHIFT:
+        if abs(shift) > self.most_shift:
             return Form(Gamma(argument))
         start = cancel(argument - shift)
         value = {sp.S.One: ONE, sp.S.Half: Form(sp.S.One, {sp.pi: sp.S.Half})}.get(start, Form(Gamma(start)))

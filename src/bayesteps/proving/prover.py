@@ -23,7 +23,7 @@ from bayesteps.proving.translation import SIGNS, Translation, algebra_of, kinds_
 from bayesteps.terms import Condition, Defined, Evidence, Guarded, Term, Variable
 from bayesteps.terms.analysis import bound_on
 from bayesteps.terms.arithmetic import ONE, ZERO
-from bayesteps.terms.binders import Between, Binder
+from bayesteps.terms.binders import Between, Binder, Sum
 from bayesteps.terms.goals import Goal
 from bayesteps.terms.matrices import shape_of
 from bayesteps.terms.symbols import Symbol
@@ -69,6 +69,9 @@ def _binary(goal: Goal) -> list[Symbol]:
 def prove(goal: Goal) -> Proof:
     proof = _prove(goal, ())
     proof = _prove(goal, binary) if not proof.proved and (binary := _binary(goal)) else proof
+    has_a_total = any(own.relation == "=" and any(own.find(Sum)) for own in goal.premises)
+    if not proof.proved and has_a_total and goal.varying and (other := _prove(goal, (), True)).proved:
+        return other
     return proof if proof.proved or proof.obstacle else _by_cases(goal) or proof
 
 
@@ -89,9 +92,11 @@ def _by_cases(goal: Goal) -> Proof | None:
     return Proof(True, conditions, any(own.converging for own in proofs), needs) if proofs else None
 
 
-def _prove(goal: Goal, binary: Collection[Symbol]) -> Proof:
+def _prove(goal: Goal, binary: Collection[Symbol], keeping_signs: bool = False) -> Proof:
     try:
         algebra, translate = _prepared(goal, binary)
+        if keeping_signs:
+            algebra.keep_signs()
         left, right = translate(goal.left), translate(goal.right)
         if goal.varying is None:
             proved = algebra.shows(lambda: algebra.are_equal(left, right))

@@ -1,190 +1,104 @@
 """Whether a submission reaches the results that a key asks for."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from functools import cached_property
 
-import sympy as sp
-
-from bayesteps.checking import arguments, worked
-from bayesteps.checking.documents import rounding
+from bayesteps.checking import arguments
 from bayesteps.checking.documents.keys import Wanted
-from bayesteps.checking.documents.outline import Link
+from bayesteps.checking.documents.offers import Offer, head_of
+from bayesteps.checking.documents.outline import Link, Passage
 from bayesteps.checking.documents.plan import Plan, Step
-from bayesteps.checking.documents.report import Progress
-from bayesteps.checking.judge import attempt, confirmed, judge
-from bayesteps.reading import densities
-from bayesteps.reading.claims import Claim, as_density, pose
-from bayesteps.reading.context import Context, Definition, formula_of
+from bayesteps.checking.documents.report import GoalFinding, Progress
+from bayesteps.reading.context import Context, Definition
 from bayesteps.reading.distributions import whole_law
-from bayesteps.reading.roles import is_numeral
+from bayesteps.reading.model_lines import is_data
 from bayesteps.syntax.errors import ReadError
 from bayesteps.syntax.formulas import Formula
-from bayesteps.syntax.names import Name
-from bayesteps.syntax.statements import Display, Statement
 
 _ORDER: tuple[Progress, ...] = ("not reached", "not worked out", "reached")
-_IN_A_SQUARE = 2  # how often a vector stands in its quadratic form
-
-
-def progress(
-    results: Sequence[Wanted], setting: Context, plan: Plan, steps: Sequence[Step]
-) -> tuple[Progress, Link | None]:
-    """A display is reached if each of its results is."""
-    return min((_best(own, setting, plan, steps) for own in results), key=lambda own: _ORDER.index(own[0]))
-
-
-def _best(
-    wanted: Wanted, setting: Context, plan: Plan, steps: Sequence[Step]
-) -> tuple[Progress, Link | None]:
-    offers = [own for step in reversed(steps) for own in _offers(wanted, setting, plan, step)]
-    for is_worked in (True, False):
-        for offer in offers:
-            with suppress(ReadError), arguments.within_limits():
-                is_an_end = offer.link == offer.link.chain.links[-1]
-                if offer.is_worked == is_worked and (is_worked or is_an_end) and offer.is_right:
-                    return ("reached" if is_worked else "not worked out"), offer.link
-    return "not reached", None
-
-
-def _head(link: Link) -> Formula:
-    statement = link.chain.statement
-    return as_density(statement.sides[0]) if statement.relations[0] == "~" else statement.sides[0]
-
-
-def _offers(wanted: Wanted, setting: Context, plan: Plan, step: Step) -> Iterator["Offer"]:
-    """Each right side; and, for a goal that gives a name a value, each parameter of a distribution."""
-    if step.is_local or step.role.kind == "model line":
-        return
-    later = [entry for own in plan.later(step) if not own.is_local for entry in own.role.entries]
-    theirs = step.context.extend(*(own for own in reversed(later) if isinstance(own, Definition)))
-    theirs = theirs.extend(*(own for own in step.context.entries if isinstance(own, Definition)))
-    for link in (own for own in reversed(step.chain.links) if own.relation in "=≔∝~≈≐"):
-        law = whole_law(link.right.items)
-        if law and _head(wanted.link).name:
-            yield from (Offer(wanted, setting, theirs, link, None, own) for own in law[2].parts)
-        else:
-            yield Offer(wanted, setting, theirs, link, _head(link), link.right)
 
 
 @dataclass(frozen=True)
-class Offer:
-    """A formula of the student's, and what they say it is. It is judged in the key's context."""
+class Search:
+    """One goal, and the part of a submission in which it may be reached."""
 
-    wanted: Wanted
+    unreached: GoalFinding
+    results: list[Wanted]
     setting: Context
-    theirs: Context
-    link: Link
-    head: Formula | None
-    value: Formula
+    plan: Plan
+    passages: Sequence[Passage]
 
-    @cached_property
-    def _definitions(self) -> list[Definition]:
-        """The student's that are needed here. None changes what the setting says of a name."""
-        fixed = {own.name for line in self.setting.lines for own in self.setting.reach(line.law)}
-        fixed |= {own.name for own in (*self.setting.random, *self.setting.definitions)}
-        symbols = [own for own in self.theirs.reach(self.value) if own.name not in fixed]
-        found = [self.theirs.definitions.get(own) for own in symbols]
-        found += [own for x in symbols for own in self.theirs.functions.get(x.name, [])[:1]]
-        return [own for own in dict.fromkeys(found) if own]
+    def searched(self, failing: Collection[Link]) -> tuple[GoalFinding, list[Link]]:
+        """A display is reached if each of its results is. With the finding come the links that reach them."""
+        found = [self._progress(own, failing) for own in self.results]
+        status, offer = min(found, key=lambda own: _ORDER.index(own[0]))
+        links = [own.link for progress, own in found if progress == "reached" and own and own.link]
+        return replace(self.unreached, status=status, where=offer.where if offer else ""), links
 
-    def _apart(self, name: Name) -> Name:
-        """A name that either document defines for itself is kept from the other."""
-        key, spelling = self.wanted.context, self.theirs.symbol(name).name
-        if any(self.theirs.symbol(own.name).name == spelling for own in self._definitions):
-            return name.accented("check")
-        is_usual = "bar" in name.accents or name.letter == "s" or self.setting.definition_of(key.symbol(name))
-        is_the_keys = key.definition_of(key.symbol(name)) or name.key in key.functions
-        return name.accented("check") if is_the_keys and not is_usual else name
+    def _progress(self, wanted: Wanted, failing: Collection[Link]) -> tuple[Progress, Offer | None]:
+        """From the end backwards, since a wrong last word on a quantity takes back the earlier ones."""
+        unfinished = []
+        for offer in reversed(list(self._offers(wanted))):
+            with suppress(ReadError), arguments.within_limits():
+                if offer.link in failing:
+                    if offer.has_the_keys_head:
+                        return "not reached", None
+                elif not offer.is_worked:
+                    unfinished += [offer] * bool(offer.link and offer.link == offer.link.chain.links[-1])
+                elif offer.is_about_it and offer.is_right:
+                    return "reached", offer
+                elif offer.link is None and self._names_a_posterior(offer):
+                    return "not reached", None
+        for offer in unfinished:
+            with suppress(ReadError), arguments.within_limits():
+                if offer.is_about_it and offer.is_right:
+                    return "not worked out", offer
+        return "not reached", None
 
-    @cached_property
-    def _context(self) -> Context:
-        entries = [
-            replace(own, name=self._apart(own.name), values=tuple(v.respelt(self._apart) for v in own.values))
-            for own in self._definitions
-        ]
-        sides = [self._value, *(side for own in entries for side in (formula_of(own.name), *own.values))]
-        return self.wanted.context.seeing(
-            [Display((Statement(tuple(sides), ("=",) * len(sides[1:])),))]
-        ).extend(*entries)
+    def _names_a_posterior(self, offer: Offer) -> bool:
+        """Whether it is a distribution of the goal's family that holds the data."""
+        ours, theirs = whole_law(offer.wanted.link.right.items), whole_law(offer.value.items)
+        holds_data = any(map(is_data, offer.value.names))
+        return bool(ours and theirs and ours[0] is theirs[0] and holds_data)
 
-    @cached_property
-    def _value(self) -> Formula:
-        return self.value.respelt(self._apart)
+    def _offers(self, wanted: Wanted) -> Iterator[Offer]:
+        """Each right side, and each formula that stands alone in a sentence, in order."""
+        steps: dict[Passage, list[Step]] = {}
+        for step in self.plan.steps:
+            steps.setdefault(step.chain.passage, []).append(step)
+        context = self.setting
+        for passage in self.passages:
+            for step in steps.get(passage, ()):
+                context = self._with_definitions(step)
+                for link in step.chain.links if not step.is_local and step.role.kind != "model line" else ():
+                    if link.relation in "=≔∝~≈≐":
+                        yield from _parts(
+                            Offer(wanted, self.setting, context, head_of(link), link.right, link.where, link)
+                        )
+            for value in _lone_formulas(passage):
+                yield from _parts(
+                    Offer(wanted, self.setting, context, None, value, passage.where(value.position))
+                )
 
-    @cached_property
-    def _relation(self) -> str:
-        link, call = self.wanted.link, _head(self.wanted.link).call
-        is_loose = set(link.chain.statement.relations[: link.place + 1]) & set("∝~≐") or whole_law(
-            link.right.items
-        )
-        return "∝" if is_loose or (call and call.name.key in densities.LIKELIHOODS) else "="
+    def _with_definitions(self, step: Step) -> Context:
+        """Those that stand before it come first, and then the nearest after it."""
+        later = [entry for own in self.plan.later(step) if not own.is_local for entry in own.role.entries]
+        entries = [*reversed(later), *step.context.entries, *step.role.entries]
+        return step.context.extend(*(own for own in entries if isinstance(own, Definition)))
 
-    @property
-    def is_worked(self) -> bool:
-        """Whether it is worked out as far as the key's result is."""
-        context, ours, theirs = self._context, self.wanted.link.right, self._value
-        has_products = any(
-            own[0] == "product" for f in worked.written_out(context, ours) for own in worked.series(f)
-        )
-        kinds = ["sum"] if has_products else ["sum", "product"]
-        return (
-            worked.operations(context, theirs) <= worked.operations(context, ours)
-            and worked.caught(context, theirs, kinds) <= worked.caught(context, ours, kinds)
-            and all(worked.occurrences(context, theirs, x) <= most for x, most in self._allowance.items())
-        )
 
-    @property
-    def _allowance(self) -> dict[str, int]:
-        """How often each variable of a density stands in the key's result, or in the kernel that it names."""
-        call, result = _head(self.wanted.link).call, self.wanted.link.right
-        if not call or self._relation != "∝" or not densities.is_density(*call):
-            return {}
-        names = [own.name.key for own in densities.arguments(call.group) if own.wanted and own.name]
-        least = _IN_A_SQUARE if result.call else 0
-        if law := whole_law(result.items):
-            x, family = sp.Dummy(), law[0]
-            density = family.density(x, *(sp.Dummy() for _ in family.parameters))
-            is_a_vector = any(own.type == "TRANSPOSE" or "T" in str(own.value) for own in self._value.tokens)
-            least = max(density.count(x), _IN_A_SQUARE * is_a_vector)
-        return {own: max(worked.occurrences(self._context, result, own), least) for own in names}
+def _lone_formulas(passage: Passage) -> list[Formula]:
+    """A single name or a whole number is too easily written by chance."""
+    sides = [
+        own.sides[0] for own in passage.display.statements if not own.relations and own.sides[0].readable
+    ]
+    return [own for own in sides if not own.name and not (own.numeral or "").isdecimal()]
 
-    @property
-    def is_right(self) -> bool:
-        ours = self.wanted.link.right
-        return self._is_about_it and (self._equals(ours, self._value) or self._is_rounded(ours, self._value))
 
-    @property
-    def _is_about_it(self) -> bool:
-        """Whether its head is the key's, or is a name of the student's own for it."""
-        ours, head, context = _head(self.wanted.link), self.head, self._context
-        modelled = {own.name for line in context.lines for own in context.mentions(line.law)}
-        modelled |= {own.name for own in context.random}
-        if ours.name and ours.name.letter in modelled and "hat" in ours.name.accents:  # an estimate
-            return bool(head and head.name and head.name.letter == ours.name.letter)
-        if head is None or head.tex == ours.tex:
-            return True
-        if head.name:
-            return "bar" not in head.name.accents and head.name.key not in modelled
-        if (head.call and head.call.name.key in self.theirs.functions) or not head.names:
-            return True
-        return bool(ours.name) or self._equals(ours, head.respelt(self._apart))
-
-    def _equals(self, ours: Formula, theirs: Formula) -> bool:
-        if ours.tex == theirs.tex:
-            return True
-        claim = Claim(ours, self._relation, theirs, _head(self.wanted.link), self._variables)
-        goal = pose(self._context, claim).goal
-        return goal.varying != () and (proof := attempt(goal)).proved and bool(confirmed(goal, proof))
-
-    @property
-    def _variables(self) -> list[Formula]:
-        return arguments.variables_of(self.wanted.link.passage.wrt)
-
-    def _is_rounded(self, ours: Formula, theirs: Formula) -> bool:
-        """Either may be the other, rounded."""
-        claims = [
-            Claim(*sides) for sides in ((ours, "=", theirs), (theirs, "=", ours)) if is_numeral(sides[2])
-        ]
-        return any(rounding.is_rounded(own, judge(self._context, own)) for own in claims)
+def _parts(offer: Offer) -> list[Offer]:
+    """A goal that gives a name a value may be met by a parameter of a distribution."""
+    law = whole_law(offer.value.items)
+    if law and head_of(offer.wanted.link).name:
+        return [replace(offer, head=None, value=own) for own in law[2].parts]
+    return [offer]

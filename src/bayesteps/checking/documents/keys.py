@@ -9,7 +9,7 @@ from bayesteps.checking.arguments import Text
 from bayesteps.checking.documents.aliases import Aliases
 from bayesteps.checking.documents.outline import Link, Passage
 from bayesteps.checking.documents.plan import Plan, Step
-from bayesteps.reading.context import Context, Definition, Entry, Premise
+from bayesteps.reading.context import Context, Definition, Entry
 from bayesteps.syntax.sources import FileError
 
 NO_GOAL = "the key has no goal; put the comment `bayesteps: goal` before each display that must be reached"
@@ -21,6 +21,7 @@ class Wanted:
 
     link: Link
     context: Context  # all that the key has said by then
+    rivals: frozenset[str] = frozenset()  # the names to which its problem's goals give values
 
 
 @dataclass(frozen=True, eq=False)
@@ -48,7 +49,7 @@ class Key:
         """The key as it would read with a student's letters."""
         if aliases and aliases not in self._aliased:
             passages = [replace(own, display=aliases.display(own.display)) for own in self._passages]
-            self._aliased[aliases] = Key(passages, self._assume)
+            self._aliased[aliases] = Key(passages, (*self._assume, *aliases.definitions))
         return self._aliased.get(aliases, self)
 
 
@@ -57,6 +58,9 @@ def _problem(plan: Plan, goals: list[Passage]) -> Problem:
     wanted = {goal: [found for own in steps for found in _wanted(plan, own, goal)] for goal in goals}
     if empty := next((own for own in goals if not wanted[own]), None):
         raise FileError(f"the goal on line {empty.source.line(empty.start)} is no result that can be read")
+    heads = [own.link.chain.statement.sides[0].name for found in wanted.values() for own in found]
+    names = frozenset(own.key for own in heads if own)
+    wanted = {goal: [replace(own, rivals=names) for own in found] for goal, found in wanted.items()}
     last = steps[-1]
     results = {own.link.chain for found in wanted.values() for own in found}
     entries = [*last.context.entries, *last.equations, *last.role.entries * (not last.is_local)]
@@ -77,8 +81,8 @@ def _problem(plan: Plan, goals: list[Passage]) -> Problem:
 
 def _is_given(entry: Entry, step: Step) -> bool:
     """A definition is the key's own, and so is whatever may be a result."""
-    is_a_result = step.role.tentative or (step.role.checked and step.role.kind != "value")
-    return not isinstance(entry, Definition) and not (is_a_result and isinstance(entry, Premise))
+    is_a_result = step.role.tentative and step.role.kind == "value"
+    return not isinstance(entry, Definition) and not is_a_result
 
 
 def _wanted(plan: Plan, step: Step, goal: Passage) -> list[Wanted]:

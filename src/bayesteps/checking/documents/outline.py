@@ -41,6 +41,9 @@ class Passage:
     task: str = ""  # the number that its problem bears, or else its place among them
     goal: str | None = None  # if a key wants this display reached, what it calls it
 
+    def where(self, position: int) -> str:
+        return f"cell {self.source.cell}, " * bool(self.source.cell) + f"line {self.source.line(position)}"
+
     @property
     def after(self) -> str:
         end = self.start + len(self.text)
@@ -89,8 +92,7 @@ class Link(NamedTuple):
 
     @property
     def where(self) -> str:
-        source = self.passage.source
-        return f"cell {source.cell}, " * bool(source.cell) + f"line {source.line(self.right.position)}"
+        return self.passage.where(self.right.position)
 
     def seen_from(self, other: "Link") -> str:
         """Where it is, in as few words as tell it from another link's place."""

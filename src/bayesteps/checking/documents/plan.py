@@ -58,7 +58,9 @@ class Plan:
             problem, setting = list(inside), settings.get(number, Context())
             values = [own for own in setting.premises if own.is_equation]
             comments = dict.fromkeys([*preamble, *(own for own in problem if own.kind == "assume")])
-            told = self.told[number] = self._told(setting.without(values), assume, comments)
+            told = self.told[number] = self._told(
+                setting.without(values), () if number in settings else assume, comments
+            )
             lines = [own for own in self._standing.values() if isinstance(own, ModelLine)]
             self._standing = {own: own for own in (*lines, *values)}
             lexicon = (
@@ -231,8 +233,10 @@ def _restates(chain: Chain, role: Role, setting: Context) -> bool:
         return bool(is_a_law) and any(own.law.tex == chain.statement.sides[1].tex for own in setting.lines)
     names = {own.name for own in (*setting.random, *setting.reach(*(line.law for line in setting.lines)))}
     lines = [own for own in role.entries if isinstance(own, ModelLine)]
-    return any(
-        setting.subjects(own) & names or (any(map(is_data, own.targets)) and own.law.names[1:])
+    of_data = (own for own in lines if any(is_data(x) and x.label for x in own.targets))
+    return any(of_data) or any(
+        setting.subjects(own) & names
+        or (any(map(is_data, own.targets)) and setting.reach(own.law) & setting.random.keys())
         for own in lines
     )
 

@@ -1,37 +1,23 @@
 """A student's document, set beside a key: in the student's letters, and problem by problem."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 from bayesteps.checking.arguments import Text
-from bayesteps.checking.documents import goals
 from bayesteps.checking.documents.aliases import aliases_of
-from bayesteps.checking.documents.keys import Key, Problem, Wanted
+from bayesteps.checking.documents.goals import Search
+from bayesteps.checking.documents.keys import Key, Problem
 from bayesteps.checking.documents.outline import Passage
-from bayesteps.checking.documents.plan import Plan, Step
+from bayesteps.checking.documents.plan import Plan
 from bayesteps.checking.documents.report import GoalFinding
 from bayesteps.reading.context import Context, ModelLine
 
 
-@dataclass(frozen=True)
-class Search:
-    """One goal, and the steps among which it may be reached."""
-
-    unreached: GoalFinding
-    results: list[Wanted]
-    setting: Context
-    plan: Plan
-    steps: list[Step]
-
-    def searched(self) -> GoalFinding:
-        status, link = goals.progress(self.results, self.setting, self.plan, self.steps)
-        return replace(self.unreached, status=status, where=link.where if link else "")
-
-
 class Submission:
-    """If the key has several problems, the student's are matched with them by their numbers."""
+    """If the key has several problems, the student's are matched with them by number, or else by order."""
 
     def __init__(self, passages: Sequence[Passage], key: Key, assume: Sequence[Text]) -> None:
+        passages = _numbered(passages, key)
         alone = Plan(passages, assume)
         self.settings: dict[int, Context] = {}
         matched: list[tuple[Problem, set[int]]] = []
@@ -47,7 +33,16 @@ class Submission:
         self.plan = Plan(passages, assume, self.settings)
         self.goals: list[Search] = []
         for problem, numbers in matched:
-            steps = [own for own in self.plan.steps if own.chain.passage.problem in numbers]
+            part = [own for own in passages if own.problem in numbers]
             for goal, results in problem.goals.items():
                 unreached = GoalFinding(len(self.goals) + 1, goal.goal or "", "not reached", "")
-                self.goals.append(Search(unreached, results, problem.setting, self.plan, steps))
+                self.goals.append(Search(unreached, results, problem.setting, self.plan, part))
+
+
+def _numbered(passages: Sequence[Passage], key: Key) -> Sequence[Passage]:
+    """A document with no numbered problems may have a heading or an item for each of the key's."""
+    sections = list(dict.fromkeys(own.section for own in passages if own.kind != "assume"))
+    if not key.problems[1:] or any(own.task for own in passages) or len(sections) != len(key.problems):
+        return passages
+    tasks = {section: problem.task for section, problem in zip(sections, key.problems, strict=True)}
+    return [replace(own, problem=own.section, task=tasks.get(own.section, "")) for own in passages]

@@ -1,5 +1,6 @@
 """Lines that are taken on trust: model lines, definitions, values and premises."""
 
+from collections.abc import Hashable
 from dataclasses import replace
 from fractions import Fraction
 
@@ -10,10 +11,12 @@ from bayesteps.checking.documents.slips import is_near_miss
 from bayesteps.checking.documents.trial import Trial
 from bayesteps.checking.judge import Judgement, may_hold
 from bayesteps.checking.verdict import defined, undecided, unread
-from bayesteps.reading.context import Definition, ModelLine, Premise
+from bayesteps.reading.context import Context, Definition, ModelLine, Premise
+from bayesteps.reading.distributions import whole_law
 from bayesteps.reading.formulas import is_opaque
 from bayesteps.reading.givens import equations_of
 from bayesteps.reading.model import reader_of
+from bayesteps.reading.model_lines import model_line
 from bayesteps.reading.roles import Role
 from bayesteps.terms.arithmetic import number
 
@@ -50,13 +53,19 @@ def on_trust(trial: Trial) -> Outcome:
 
 def against_the_key(trial: Trial) -> Outcome:
     """A student's model line must say what the key's does."""
-    judgement = trial.judged(trial.claim)
-    verdict = judgement.verdict
-    if verdict:
+    context, line = trial.step.context, model_line(trial.link.chain.statement, trial.link.passage.display)
+    is_a_copy = line and any(_spelt(context, own) == _spelt(context, line) for own in context.lines)
+    if is_a_copy or (verdict := (judgement := trial.judged(trial.claim)).verdict):
         return Outcome.of(defined("a line of the question's model"))
     if verdict.counterexample:
         return Outcome(judgement.saying(replace(verdict, notes=[DIFFERS, *verdict.notes])))
     return Outcome.of(undecided(DIFFERS))
+
+
+def _spelt(context: Context, line: ModelLine) -> Hashable:
+    law = whole_law(line.law.items)
+    parameters = (law[0].name, law[1].label, *(own.tex for own in law[2].parts)) if law else line.law.tex
+    return frozenset(context.subjects(line)), parameters
 
 
 def in_both_roles(trial: Trial, as_a_claim: Outcome) -> Outcome:

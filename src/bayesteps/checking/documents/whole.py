@@ -21,6 +21,8 @@ from bayesteps.syntax import sources
 from bayesteps.syntax.sources import Source
 from bayesteps.syntax.typeset import RELATIONS
 
+_AGREES = Verdict("proved", notes=["it agrees with the key"])
+
 
 def check_file(
     path: str | PathLike[str], *, assume: Texts = (), wrt: Texts = (), key: str | PathLike[str] | None = None
@@ -87,6 +89,7 @@ def check_sources(
     passages = passages_of(found)
     submission = key and Submission(passages, key, assume)
     plan = submission.plan if submission else Plan(passages, assume)
+    passages = list(plan.passages)
     marker = Marker(plan, wrt)
     for number, (step, link) in enumerate((own, link) for own in plan.steps for link in own.chain.links):
         starting(number, link.passage.source.line(link.right.position))
@@ -94,10 +97,13 @@ def check_sources(
             marker.give_up(link, reason)
         else:
             marker.mark(step, link)
-    goals = []
+    judged, goals = verdicts(plan, marker.outcomes), []
+    failing = {link for link, own in judged.items() if own.counterexample or own.status == "refuted"}
     for at, goal in enumerate(submission.goals if submission else (), start=1):
-        starting(number := len(marker.outcomes) + at, 0)
-        goals.append(goal.unreached if abandoned(number) else goal.searched())
+        starting(number := len(judged) + at, 0)
+        finding, links = (goal.unreached, []) if abandoned(number) else goal.searched(failing)
+        judged |= {own: _AGREES for own in links if marker.outcomes[own].if_used and not judged[own]}
+        goals.append(finding)
     given = {entry for own in (submission.settings.values() if submission else ()) for entry in own.entries}
     keyed = {
         (link.passage, link.right.position)
@@ -106,7 +112,7 @@ def check_sources(
     }
     marked = [
         (link.passage, link.right.position, replace(own, claim=_typeset(link)))
-        for link, own in verdicts(plan, marker.outcomes).items()
+        for link, own in judged.items()
     ]
     marked += [
         (own, own.start + len(own.text) - len(own.text.lstrip()), verdict) for own, verdict in _unread(plan)
