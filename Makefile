@@ -31,7 +31,7 @@ notebooks: | $(UV)
 	$(UV) run python book/_tools/refresh.py $(NOTEBOOKS)
 
 bench: | $(UV)
-	$(UV) run --group bench python tests/benchmarks/run.py
+	$(UV) run --with 'nutpie[pymc]' python tests/benchmarks/run.py
 
 .uv/bin/uv:
 	$(PYTHON) -m venv .uv

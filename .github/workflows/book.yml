@@ -14,13 +14,27 @@ jobs:
   test:
     runs-on: ubuntu-latest
     container: python:3.11-bookworm  # Debian, for its Chromium
-    timeout-minutes: 30
+    timeout-minutes: 40
     steps:
-      - uses: actions/checkout@v4
+      - uses: actions/checkout@v6
       - run: bash .ci/run
-      - uses: actions/upload-pages-artifact@v3
+      - run: make pdf
+      - uses: actions/upload-pages-artifact@v5
         with:
           path: _build/html
+
+  elsewhere:  # the README's commands for a machine without make
+    strategy:
+      fail-fast: false
+      matrix:
+        system: [windows-latest, macos-latest]
+    runs-on: ${{ matrix.system }}
+    timeout-minutes: 40
+    steps:
+      - uses: actions/checkout@v6
+      - run: pipx install uv
+      - run: uv run pytest --nbval -n 2 --dist loadscope
+      - run: uv run jupyter-book build .
 
   publish:
     if: github.ref == 'refs/heads/main'
@@ -35,4 +49,4 @@ jobs:
       url: ${{ steps.pages.outputs.page_url }}
     steps:
       - id: pages
-        uses: actions/deploy-pages@v4
+        uses: actions/deploy-pages@v5

@@ -3,6 +3,9 @@ import json
 import pytest
 
 import bayesteps as bs
+from bayesteps.checking import arguments, claims
+from bayesteps.reading.claims import pose
+from bayesteps.reading.context import Context
 
 POISSON = (
     r"$$ y_i \sim \mathrm{Poisson}(\lambda), \quad i = 1, \ldots, n, \qquad \lambda \sim Gamma(a, b) $$"
@@ -380,3 +383,10 @@ def test_a_matrix_equation_in_the_text_may_save_a_step():
     claim = "Let $z = W y$. Then" + displays(r"z \sim N(W X \beta, \sigma^2 I_n)")
     statuses = [bs.check_text(own + claim).findings[-1].status for own in (model, model + choice)]
     assert statuses == ["refuted", "undecided"]
+
+
+def test_reading_on_does_not_change_what_a_claim_rests_on():
+    context = arguments.told(Context(), "c = 2", "where")
+    (claim,) = claims.claims_in(arguments.display_of("a = a").statements[0], [])
+    pose(context, claim).reader.formula(arguments.display_of("c").statements[0].sides[0])
+    assert not pose(context, claim).trace.entries

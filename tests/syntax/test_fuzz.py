@@ -6,7 +6,7 @@ import re
 import pytest
 
 import bayesteps as bs
-from bayesteps.checking.documents.marking import FAILED
+from bayesteps.checking.documents.judging import FAILED
 
 PIECES = [
     r"a",

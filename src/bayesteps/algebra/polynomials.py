@@ -22,6 +22,7 @@ _FACTOR_TERMS, _FACTOR_DEGREE, _FACTOR_ATOMS = 60, 12, 9  # beyond these a polyn
 
 TOO_LARGE = "multiplying it out would pass the size limit"
 Factors = Counter[PolyElement]
+_SHARED: dict[int, tuple[sp.Expr, sp.Expr]] = {}
 
 
 #: The fixed order of atoms.
@@ -143,7 +144,7 @@ class Fraction:
         elif base.is_finite is False or base is sp.nan:
             raise Undecided("it divides by zero")
         else:
-            self._roots[_shared(base)] = lcm(self._roots.get(base, 1), exponent.q)
+            self._roots[shared(base)] = lcm(self._roots.get(base, 1), exponent.q)
             if isinstance(base, Root):
                 self._find_atoms(base.args[0], seen)
 
@@ -286,13 +287,21 @@ def coefficients(expr: sp.Expr, atom: sp.Expr, degree: int) -> list[sp.Expr] | N
 def _top_atoms(expr: sp.Expr) -> frozenset[sp.Expr]:
     if expr.is_Add or expr.is_Mul or expr.is_Pow:
         return frozenset().union(*map(_top_atoms, expr.args))
-    return frozenset() if expr.is_Rational else frozenset([_shared(expr)])
+    return frozenset() if expr.is_Rational else frozenset([shared(expr)])
 
 
-@lru_cache(maxsize=2**14)
-def _shared(atom: sp.Expr) -> sp.Expr:
-    """One object for all equal atoms, since SymPy is slow to compare two."""
-    return atom
+def shared(expr: sp.Expr) -> sp.Expr:
+    """One object for all equal expressions, since SymPy is slow to compare two."""
+    if id(expr) not in _SHARED:
+        if len(_SHARED) > 2**16:
+            _SHARED.clear()
+        _SHARED[id(expr)] = expr, _first(expr)  # held, so that no other object takes its id
+    return _SHARED[id(expr)][1]
+
+
+@lru_cache(maxsize=2**16)
+def _first(expr: sp.Expr) -> sp.Expr:
+    return expr
 
 
 @lru_cache(maxsize=2**14)

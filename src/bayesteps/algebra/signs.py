@@ -1,7 +1,7 @@
 """Which signs an expression can take, given some facts. An answer may be too wide, never too narrow."""
 
 from collections.abc import Iterable, Iterator
-from functools import reduce
+from functools import cache, reduce
 
 import sympy as sp
 
@@ -20,7 +20,7 @@ from bayesteps.algebra.atoms import (
     free,
     replace,
 )
-from bayesteps.algebra.polynomials import atoms_of, cancel, coefficients, factor, order
+from bayesteps.algebra.polynomials import atoms_of, cancel, coefficients, factor, order, shared
 
 Signs = frozenset[int]
 ANY: Signs = frozenset({-1, 0, 1})
@@ -36,10 +36,12 @@ _SEARCHES = 80  # polynomials examined for one question
 _ALL_SEARCHES = 1_500  # and for one proof
 
 
+@cache
 def times(left: Signs, right: Signs) -> Signs:
     return frozenset(a * b for a in left for b in right)
 
 
+@cache
 def plus(left: Signs, right: Signs) -> Signs:
     return frozenset(s for a in left for b in right for s in (ANY if a * b < 0 else [a or b]))
 
@@ -80,7 +82,7 @@ class Facts:
         """Record a sign just as it is given, which costs nothing until it is needed."""
         names = free(expr)
         for name in names:
-            self._facts.setdefault(name, {})[expr] = signs
+            self._facts.setdefault(name, {})[shared(expr)] = signs
         self._answers = {known: answer for known, answer in self._answers.items() if len(answer) == 1}
         self._built, self._instances = {}, {}
 
@@ -117,7 +119,7 @@ class Facts:
         return self._of(expr, _DEPTH)
 
     def _of(self, expr: sp.Expr, depth: int) -> Signs:
-        if expr in self._answers:
+        if (expr := shared(expr)) in self._answers:
             return self._answers[expr]
         signs = self.built(expr)
         if len(signs) > 1 and (expr.is_Add or expr.is_Mul or expr.is_Pow):
@@ -132,7 +134,7 @@ class Facts:
 
     def built(self, expr: sp.Expr) -> Signs:
         """Read the sign off the way that the expression is built."""
-        if expr not in self._answers and expr not in self._built:
+        if (expr := shared(expr)) not in self._answers and expr not in self._built:
             self._built[expr] = self._from_parts(expr)
         return self._answers[expr] if expr in self._answers else self._built[expr]
 

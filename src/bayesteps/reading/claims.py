@@ -70,7 +70,9 @@ def as_density(formula: Formula) -> Formula:
 
 
 def pose(context: Context, claim: Claim, choices: Choices | None = None) -> Posed:
-    return _posed(context, replace(claim, wrt=tuple(claim.wrt)), tuple((choices or {}).items()))
+    posed = _posed(context, replace(claim, wrt=tuple(claim.wrt)), tuple((choices or {}).items()))
+    trace = posed.trace.copy()  # whoever reads on with this reader adds to it
+    return posed._replace(trace=trace, reader=replace(posed.reader, trace=trace))
 
 
 @lru_cache(maxsize=128)

@@ -60,6 +60,9 @@ class Trace:
         assert isinstance(factor.origin, Trace)
         return factor.origin
 
+    def copy(self) -> "Trace":
+        return Trace(**{name: own.copy() for name, own in vars(self).items()})
+
     def absorb(self, *others: "Trace") -> None:
         for other in others:
             self.sites |= other.sites

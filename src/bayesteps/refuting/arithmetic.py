@@ -45,7 +45,7 @@ def _context(digits: int, intervals: bool) -> Any:
 
 
 def rounded(value: Any) -> int:
-    value = Arithmetic.approximate(value)
+    value = value if type(value) is float else Arithmetic.approximate(value)
     if not abs(value) < 1e9 or abs(value - (whole := round(value))) > 1e-9:
         raise Undefined
     return whole

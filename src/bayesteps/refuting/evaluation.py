@@ -20,6 +20,7 @@ from bayesteps.terms.expectations import ELEMENT, law_of, undrawn
 from bayesteps.terms.symbols import Symbol
 
 MAX_TERMS = 600  # in one sum
+_DRAWING = 100  # the work of drawing one value, in terms evaluated
 _REGION = (Fraction(1, 4), Fraction(2, 3))  # a region that is only named has just these values
 _HOLDS = {">": (1,), "≥": (0, 1), "≠": (-1, 1), "=": (0,), "real": (-1, 0, 1)}
 _BINDING = Binder | tm.Partial | tm.Expectation | tm.OverSample
@@ -97,6 +98,7 @@ class Evaluator:
 
                 def drawn(at: tuple[int, ...]) -> Any:
                     if (key := (drawn, at)) not in self._known:
+                        self.work.spend(_DRAWING * ((symbol, at) not in self.point.drawn))
                         self._known[key] = arithmetic.convert(self.point.value(symbol, at))
                     return self._known[key]
 

@@ -21,6 +21,7 @@ _AT_NODES = np.vander(NODES, ORDER + 1, increasing=True).T
 # Draws invert the cdf through a table of cubics, at even steps of logit(u).
 _CELLS, _REACH = 512, 12.0
 _STEP = 2 * _REACH / _CELLS
+_LOGITS, _DEGREES = np.linspace(-_REACH, _REACH, _CELLS + 1), np.arange(1.0, ORDER + 1)
 _EDGES_AND_MIDDLES = special.expit(np.linspace(-_REACH, _REACH, 2 * _CELLS + 1))
 #: A cell whose cubic is out by more than this, in probability, is inverted exactly instead.
 _U_ERROR = 1e-9
@@ -101,10 +102,15 @@ class Density(Marginal):
     def _cdf(self, x: Floats) -> Floats:
         flat, result = x.ravel(), np.empty(x.size)
         for block in blocks(x.size, 4):
-            panel = (np.searchsorted(self._left, flat[block], side="right") - 1).clip(0)
-            t = ((flat[block] - self._left[panel]) / self._half[panel] - 1).clip(-1, 1)
-            result[block] = self._below[panel] + np.einsum("ij,ji->i", self._series[panel], _powers(t))
+            result[block] = self._cdf_and_pdf(flat[block])[0]
         return result.clip(0, 1).reshape(x.shape)
+
+    def _cdf_and_pdf(self, x: Floats) -> tuple[Floats, Floats]:
+        panel = np.maximum(self._left.searchsorted(x, side="right") - 1, 0)
+        half, series = self._half[panel], self._series[panel].T
+        powers = _powers(np.minimum(np.maximum((x - self._left[panel]) / half - 1, -1), 1))
+        slopes = _DEGREES @ (series[1:] * powers[:-1])
+        return self._below[panel] + np.einsum("ij,ij->j", series, powers), slopes / half
 
     def _ppf(self, q: Floats) -> Floats:
         flat, result = q.ravel(), np.empty(q.size)
@@ -136,19 +142,21 @@ class Density(Marginal):
     def _cubics(self) -> Floats:
         """Hermite coefficients, highest first. NaN marks the two outer cells and any that is not accurate."""
         u, halfway = _EDGES_AND_MIDDLES[::2], _EDGES_AND_MIDDLES[1::2]
-        x = self._invert(u)
-        panel = (np.searchsorted(self._left, x, side="right") - 1).clip(0)
-        powers = _powers((x - self._left[panel]) / self._half[panel] - 1)[:-1]
-        pdf = (
-            np.einsum("ij,ji->i", self._series[panel, 1:] * np.arange(1, ORDER + 1), powers)
-            / self._half[panel]
-        )
+        below, nodes = self._sketch
         with np.errstate(all="ignore"):
-            slope, rise = _STEP * u * (1 - u) / pdf, np.diff(x)
+            # Newton's method, with no guard: an edge at which it has not settled fails the test below.
+            x = np.interp(_LOGITS, special.logit(below.clip(1e-300, 1 - 1e-16)), nodes)
+            for _ in range(2):
+                excess, pdf = self._cdf_and_pdf(x)
+                excess -= u
+                x -= excess / pdf
+            slope, rise = _STEP * u * (1 - u) / np.exp(self._logpdf(x)), np.diff(x)
             start, end = slope[:-1], slope[1:]
             cubics = np.array([start + end - 2 * rise, 3 * rise - 2 * start - end, start, x[:-1]])
-            accurate = np.abs(self._cdf(np.array([1 / 8, 1 / 4, 1 / 2, 1]) @ cubics) - halfway) < _U_ERROR
+            middles = np.array([1 / 8, 1 / 4, 1 / 2, 1]) @ cubics
+            accurate = np.abs(self._cdf_and_pdf(middles)[0] - halfway) < _U_ERROR
             accurate &= np.abs(cubics[:2]).sum(axis=0) < rise / 2  # nearly straight: no valley inside
+            accurate &= np.maximum(np.abs(excess[1:]), np.abs(excess[:-1])) < 100 * _U_ERROR
         table = np.full((4, _CELLS + 2), np.nan)
         table[:, 1:-1] = np.where(accurate, cubics, np.nan)
         return table

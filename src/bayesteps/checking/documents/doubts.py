@@ -1,6 +1,5 @@
 """A document does not tell everything. These are the things that could still save a step that fails."""
 
-import re
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass, replace
@@ -55,16 +54,13 @@ class Failure:
 
     def _strays(self) -> list[Symbol]:
         """The names that come in on the right, and that no sentence of the document speaks of."""
-        goal, passages = self.judgement.goal, self.trial.plan.passages
+        goal = self.judgement.goal
         written = {own.key for own in self.claim.right.names}
         new = sorted(goal.right.symbols - goal.left.symbols - goal.arrays.keys())
         new = [x for x in new if x.name in written and not x.rank]
         if not new or self.claim.relation == "~":
             return []
-        inline = (said for own in passages if own.kind != "display" for said in own.display.statements)
-        spoken = {name.key for said in inline for side in said.sides for name in side.names}
-        words = {word for own in passages for word in re.findall(r"\w+", own.before)}
-        return [x for x in new if x.name not in spoken | words and shown(x.name) not in words]
+        return [x for x in new if {x.name, shown(x.name)}.isdisjoint(self.trial.plan.spoken)]
 
     def _other_role(self) -> Iterator[str]:
         left, context, goal = self.claim.left, self.trial.step.context, self.judgement.goal

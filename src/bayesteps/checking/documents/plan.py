@@ -1,7 +1,9 @@
 """Giving each chain of a document its role and its context, before anything is judged."""
 
+import re
 from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from itertools import groupby, takewhile
 
 from bayesteps.checking import arguments
@@ -174,6 +176,13 @@ class Plan:
             if (own not in kept and "epsilon" not in own.targets[0].letter)
             or (own in older and all(any(map(is_data, line.targets)) for line in (own, new)))
         ]
+
+    @cached_property
+    def spoken(self) -> set[str]:
+        """The words of the document's sentences, and the names in their maths."""
+        inline = (said for own in self.passages if own.kind != "display" for said in own.display.statements)
+        names = {name.key for said in inline for side in said.sides for name in side.names}
+        return names | {word for own in self.passages for word in re.findall(r"\w+", own.before)}
 
     def inherited(self, entries: Iterable[Entry], passage: Passage) -> list[Entry]:
         """Those that earlier sections made."""

@@ -7,13 +7,13 @@ from pathlib import Path
 
 from bayesteps.checking import arguments
 from bayesteps.checking.arguments import Text, Texts
-from bayesteps.checking.documents.keys import Key
-from bayesteps.checking.documents.marking import Marker
+from bayesteps.checking.documents.judging import Marker
+from bayesteps.checking.documents.keys.key import Key
+from bayesteps.checking.documents.keys.submissions import Submission
 from bayesteps.checking.documents.outcomes import verdicts
 from bayesteps.checking.documents.outline import Link, Passage, passages_of
 from bayesteps.checking.documents.plan import Plan
 from bayesteps.checking.documents.report import Finding, Report
-from bayesteps.checking.documents.submissions import Submission
 from bayesteps.checking.verdict import Verdict, unread
 from bayesteps.reading.context import Context
 from bayesteps.reading.distributions import whole_law

@@ -1,5 +1,6 @@
 """Checking many files on every core. A step that outlasts its time is given up, and its worker replaced."""
 
+import gc
 import multiprocessing
 import os
 import signal
@@ -45,9 +46,13 @@ def _serve(connection: Connection) -> None:
     """For each job, send the number of every step as it starts, then the report or what stopped it."""
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     threading.Thread(target=_follow_the_parent, daemon=True).start()
-    from bayesteps.checking.documents.keys import Key
+    gc.disable()  # modules are no garbage, and need not be searched for it again and again
+    from bayesteps.checking.documents.keys.key import Key
     from bayesteps.checking.documents.outline import passages_of
     from bayesteps.checking.documents.whole import check_sources
+
+    gc.freeze()
+    gc.enable()
 
     @cache
     def key_in(path: str | None, assume: tuple[str, ...]) -> Key | None:

@@ -7,7 +7,7 @@ import sympy as sp
 
 from bayesteps.checking import arguments, worked
 from bayesteps.checking.documents import rounding
-from bayesteps.checking.documents.keys import Wanted
+from bayesteps.checking.documents.keys.key import Wanted
 from bayesteps.checking.documents.outline import Link
 from bayesteps.checking.judge import attempt, confirmed, judge
 from bayesteps.reading import densities

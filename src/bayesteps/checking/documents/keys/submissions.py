@@ -4,9 +4,9 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from bayesteps.checking.arguments import Text
-from bayesteps.checking.documents.aliases import aliases_of
-from bayesteps.checking.documents.goals import Search
-from bayesteps.checking.documents.keys import Key, Problem
+from bayesteps.checking.documents.keys.aliases import aliases_of
+from bayesteps.checking.documents.keys.goals import Search
+from bayesteps.checking.documents.keys.key import Key, Problem
 from bayesteps.checking.documents.outline import Passage
 from bayesteps.checking.documents.plan import Plan
 from bayesteps.checking.documents.report import GoalFinding

@@ -5,8 +5,8 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 
 from bayesteps.checking import arguments
-from bayesteps.checking.documents.keys import Wanted
-from bayesteps.checking.documents.offers import Offer, head_of
+from bayesteps.checking.documents.keys.key import Wanted
+from bayesteps.checking.documents.keys.offers import Offer, head_of
 from bayesteps.checking.documents.outline import Link, Passage
 from bayesteps.checking.documents.plan import Plan, Step
 from bayesteps.checking.documents.report import GoalFinding, Progress

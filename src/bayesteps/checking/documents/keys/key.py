@@ -6,7 +6,7 @@ from functools import cached_property
 from itertools import groupby
 
 from bayesteps.checking.arguments import Text
-from bayesteps.checking.documents.aliases import Aliases
+from bayesteps.checking.documents.keys.aliases import Aliases
 from bayesteps.checking.documents.outline import Link, Passage
 from bayesteps.checking.documents.plan import Plan, Step
 from bayesteps.reading.context import Context, Definition, Entry

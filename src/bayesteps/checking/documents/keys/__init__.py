@@ -1,0 +1,1 @@
+"""Marking a submission against an instructor's key."""
