@@ -30,7 +30,7 @@ pdf: book
 notebooks: | $(UV)
 	$(UV) run python book/_tools/refresh.py $(NOTEBOOKS)
 
-bench: | $(UV)
+bench: book
 	$(UV) run --with 'nutpie[pymc]' python tests/benchmarks/run.py
 
 .uv/bin/uv:

@@ -50,7 +50,7 @@ def written(text, choose):
     return text
 
 
-def main(folder):
+def mark(folder):
     rng, key = random.Random(1), folder / "key.tex"
     key.write_text(written(WORK, lambda letters: letters[0]))
     work = "\n".join(own for own in WORK.splitlines() if "bayesteps" not in own)
@@ -63,6 +63,6 @@ def main(folder):
     print(f"{time.perf_counter() - start:.0f} s by the clock")
 
 
-if __name__ == "__main__":
+def main():
     with tempfile.TemporaryDirectory() as name:
-        main(Path(name))
+        mark(Path(name))

@@ -1,6 +1,7 @@
 """The clock and the table that every part of the benchmark uses."""
 
 import statistics
+import sys
 import time
 
 
@@ -14,6 +15,17 @@ def timed(call, budget=1.0, most=200):
         first = result if first is None else first
         del result
     return statistics.median(times), first
+
+
+def forget():
+    """Empty SymPy's caches and ours, so that a repeated call does its work again."""
+    from sympy.core.cache import clear_cache
+
+    clear_cache()
+    for module in [own for name, own in sys.modules.items() if name.startswith("bayesteps")]:
+        for value in vars(module).values():
+            if hasattr(value, "cache_clear") and value.cache_info().maxsize:
+                value.cache_clear()
 
 
 def two_digits(value):

@@ -1,4 +1,4 @@
-"""Every step of the built book, checked in Chromium from disk and then natively. Run `make book` first."""
+"""Every step of the built book, checked in Chromium from disk and then natively."""
 
 import json
 import shutil
@@ -65,7 +65,3 @@ def main():
     print(f"first verdict: median {statistics.median(firsts):.1f} s, slowest {max(firsts):.1f} s")
     ratio = sum(page) / sum(native)
     print(f"later ones: median {1000 * statistics.median(page):.0f} ms; in all, {ratio:.2f} times native")
-
-
-if __name__ == "__main__":
-    main()

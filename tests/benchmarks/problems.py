@@ -5,9 +5,9 @@ from dataclasses import dataclass, field, replace
 from functools import cache, partial
 
 import numpy as np
+from measure import forget
 from references import linear_regression, logistic_regression, pumps, rat_tumours
 from scipy import stats
-from sympy.core.cache import clear_cache
 
 import bayesteps as bs
 
@@ -135,13 +135,13 @@ def races():
     three = (*both, 2_500)  # a short run is mostly set-up
 
     def gibbs(name, problem):
-        return Race(name, problem, both, lambda kept: problem.exact().gibbs(kept, rng=1), goals={"JAGS": 5})
+        return Race(name, problem, both, lambda kept: problem.exact().gibbs(kept, rng=1), goals={"JAGS": 6})
 
     def sample(name, problem, sizes=both, **rest):
         return Race(name, problem, sizes, lambda kept: problem.exact().sample(CHAINS * kept, rng=1), **rest)
 
     def from_the_lines(lines, data, kept):
-        clear_cache()
+        forget()
         return bs.Model(*lines).gibbs(data, kept, rng=1)
 
     def derived(name, problem, lines, sizes=(10_000,), data=None, **rest):

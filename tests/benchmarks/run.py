@@ -1,11 +1,11 @@
-"""run.py [samplers] [waiting] [calls]: measure, and print the tables of book/reference/speed.md."""
+"""run.py [PART...]: measure, and print the figures of book/reference/speed.md."""
 
 import argparse
 import os
 import platform
 from importlib import import_module, metadata
 
-PARTS = ("samplers", "waiting", "calls")
+PARTS = ("samplers", "waiting", "calls", "marking", "page")
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(usage=__doc__)

@@ -14,7 +14,7 @@ from pathlib import Path
 import problems
 import with_jags
 import with_pymc
-from measure import duration, table, timed, two_digits
+from measure import duration, forget, table, timed, two_digits
 
 import bayesteps as bs
 
@@ -102,7 +102,6 @@ def bootstrap():
 def beside_simplify():
     """Our verdict from LaTeX, and whether `simplify` takes the gap between the sides, already read, to 0."""
     import sympy
-    from sympy.core.cache import clear_cache
 
     positive = ["a > 0", "b > 0", "c > 0"]
     for name, claim in IDENTITIES.items():
@@ -113,7 +112,7 @@ def beside_simplify():
         )
         cells = [name]
         for tool in tools:
-            seconds, verdict = timed(lambda tool=tool: clear_cache() or tool(), budget=2, most=5)
+            seconds, verdict = timed(lambda tool=tool: forget() or tool(), budget=2, most=5)
             cells.append(f"{verdict}, {duration(seconds)}")
         yield cells
 

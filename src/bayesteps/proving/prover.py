@@ -65,7 +65,7 @@ def _binary(goal: Goal) -> list[Symbol]:
     return [x for x in whole if (x, (ZERO, True)) in bounds and (x, (ONE, False)) in bounds]
 
 
-@lru_cache(maxsize=256)
+@lru_cache(maxsize=2048)
 def prove(goal: Goal) -> Proof:
     proof = _prove(goal, ())
     proof = _prove(goal, binary) if not proof.proved and (binary := _binary(goal)) else proof

@@ -45,7 +45,7 @@ class Result(NamedTuple):
     gave_up: bool = False  # the work ran out before any point was evaluated
 
 
-@lru_cache(maxsize=256)
+@lru_cache(maxsize=2048)
 def refute(goal: Goal, thorough: bool = False) -> Result:
     search = Search(goal, ALLOWANCE if thorough else ALLOWANCE // 4)
     found = search.run(thorough)
