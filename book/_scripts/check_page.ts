@@ -14,6 +14,8 @@ class CheckPage {
   kind = document.querySelector<HTMLSelectElement>("#draft-kind")!;
   result = document.querySelector<HTMLElement>("#draft-outcome")!;
   list = document.querySelector<HTMLElement>("#findings")!;
+  back = document.querySelector<HTMLElement>("#draft-back")!;
+  setAside: Opened | undefined; // the reader's own text, while an example or a file has its place
 
   get draft(): Opened {
     return { text: this.box.value, isTex: this.kind.value === "LaTeX" };
@@ -25,8 +27,9 @@ class CheckPage {
 
   keep(): void {
     this.list.classList.add("stale");
+    this.back.hidden = !this.setAside;
     try {
-      localStorage.setItem(DRAFT, JSON.stringify(this.draft));
+      localStorage.setItem(DRAFT, JSON.stringify([this.draft, this.setAside]));
     } catch {
       this.result.replaceChildren("This browser will not keep the draft, so save a copy before you leave.");
     }
@@ -34,22 +37,18 @@ class CheckPage {
 
   restore(): void {
     try {
-      this.draft = JSON.parse(localStorage.getItem(DRAFT)!);
+      [this.draft, this.setAside] = JSON.parse(localStorage.getItem(DRAFT)!);
+      this.back.hidden = !this.setAside;
     } catch { /* there is none */ }
   }
 
   /** Put a new text in the box, with a way back to the reader's own. */
-  replace(draft: Opened, back: HTMLButtonElement): void {
+  replace(draft: Opened): void {
     const old = this.draft;
     const isTheirs = old.text.trim() &&
       !all(".check-example pre").some((own) => own.textContent === old.text);
-    if (isTheirs) {
-      back.hidden = false;
-      back.onclick = () => {
-        back.hidden = true;
-        this.replace(old, back);
-      };
-    }
+    if (draft === this.setAside) this.setAside = undefined;
+    if (isTheirs) this.setAside = old;
     this.draft = draft;
     this.keep();
     this.check();
@@ -129,7 +128,7 @@ export function offerTheCheckPage(): void {
   const form = document.querySelector<HTMLFormElement>("form#check");
   if (!form) return;
   const page = new CheckPage(), picker = form.querySelector<HTMLInputElement>("input[type=file]")!;
-  const back = form.querySelector<HTMLButtonElement>("#draft-back")!;
+  page.back.onclick = () => page.replace(page.setAside!);
   page.restore();
   page.box.oninput = page.kind.onchange = () => {
     page.keep();
@@ -148,11 +147,11 @@ export function offerTheCheckPage(): void {
     const request = { file: `opened.${file.name.split(".").pop()}`, bytes: await file.arrayBuffer() };
     picker.value = "";
     const opened = await run<Opened>(request, page.result);
-    if (opened) page.replace(opened, back);
+    if (opened) page.replace(opened);
   };
   for (const example of all(".literal-block-wrapper:has(.check-example)")) {
     const draft = { text: example.querySelector("pre")!.textContent!, isTex: false };
     const name = example.querySelector(".caption-text")!.textContent!;
-    form.querySelector("#examples")!.append(button(name, () => page.replace(draft, back)));
+    form.querySelector("#examples")!.append(button(name, () => page.replace(draft)));
   }
 }

@@ -90,8 +90,10 @@ def test_a_visit_to_the_check_page(tab, site, tmp_path):
     tab.locator("input[type=file]").set_input_files({"name": "a.pdf", "mimeType": "", "buffer": b"%PDF"})
     expect(tab.locator("#draft-outcome")).to_contain_text("it is not a .tex", timeout=LONG)
 
-    press(tab, "Bring back my draft")
+    opened = box.input_value()
     tab.reload()
+    expect(box).to_have_value(opened)
+    press(tab, "Bring back my draft")
     expect(box).to_have_value(draft)
 
 

@@ -200,3 +200,21 @@ def test_items_stand_for_problems():
 def test_a_posterior_follows_from_a_given_total(shape, status):
     model = [r"y_i \sim Poisson(\lambda)", r"\lambda \sim Gamma(2, 1)", "n = 5", r"\sum_i y_i = 17"]
     assert bs.check(rf"\lambda \mid y \sim Gamma({shape}, 6)", where=model).status == status
+
+
+def test_two_squares_are_not_yet_one_whatever_their_letters():
+    line = r"p(\mu \mid y) \propto \exp(-(\mu - \mu_0)^2 / (2 \tau^2) - n (\mu - \bar y)^2 / (2 \sigma^2))"
+    assert marked(NORMAL.replace(r"\theta", r"\mu_0"), line).goals[0].status == PART
+
+
+def test_a_model_that_changes_between_the_parts_is_not_imposed():
+    parts = rf"""## With a gamma prior
+{MODEL}
+% bayesteps: goal
+$$ \lambda \mid y \sim Gamma(a + n \bar y, b + n) $$
+## With an exponential one
+$$ \lambda \sim Exp(c) $$
+% bayesteps: goal
+$$ \lambda \mid y \sim Gamma(1 + n \bar y, c + n) $$
+"""
+    assert bs.check_text(parts.replace("% bayesteps: goal", ""), key=parts).exit_status == 0

@@ -89,7 +89,6 @@ def check_sources(
     passages = passages_of(found)
     submission = key and Submission(passages, key, assume)
     plan = submission.plan if submission else Plan(passages, assume)
-    passages = list(plan.passages)
     marker = Marker(plan, wrt)
     for number, (step, link) in enumerate((own, link) for own in plan.steps for link in own.chain.links):
         starting(number, link.passage.source.line(link.right.position))
@@ -104,12 +103,12 @@ def check_sources(
         finding, links = (goal.unreached, []) if abandoned(number) else goal.searched(failing)
         judged |= {own: _AGREES for own in links if marker.outcomes[own].if_used and not judged[own]}
         goals.append(finding)
-    given = {entry for own in (submission.settings.values() if submission else ()) for entry in own.entries}
-    keyed = {
-        (link.passage, link.right.position)
-        for link, own in marker.outcomes.items()
-        if given.intersection(own.judgement.entries)
-    }
+    keyed = submission.resting_on_the_key(marker.outcomes) if submission else set()
+    return Report(name, _findings(plan, judged, keyed), goals)
+
+
+def _findings(plan: Plan, judged: dict[Link, Verdict], keyed: set[Link]) -> list[Finding]:
+    places = {(own.passage, own.right.position) for own in keyed}
     marked = [
         (link.passage, link.right.position, replace(own, claim=_typeset(link)))
         for link, own in judged.items()
@@ -117,8 +116,8 @@ def check_sources(
     marked += [
         (own, own.start + len(own.text) - len(own.text.lstrip()), verdict) for own, verdict in _unread(plan)
     ]
-    order = {own: at for at, own in enumerate(passages)}
-    findings = [
+    order = {own: at for at, own in enumerate(plan.passages)}
+    return [
         Finding(
             own.source.file,
             own.source.line(position),
@@ -126,11 +125,10 @@ def check_sources(
             verdict,
             own.source.excerpt(position),
             own.kind == "inline",
-            (own, position) in keyed,
+            (own, position) in places,
         )
         for own, position, verdict in sorted(marked, key=lambda item: (order[item[0]], item[1]))
     ]
-    return Report(name, findings, goals)
 
 
 def _unread(plan: Plan) -> Iterator[tuple[Passage, Verdict]]:

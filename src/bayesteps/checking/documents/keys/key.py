@@ -61,22 +61,32 @@ def _problem(plan: Plan, goals: list[Passage]) -> Problem:
     heads = [own.link.chain.statement.sides[0].name for found in wanted.values() for own in found]
     names = frozenset(own.key for own in heads if own)
     wanted = {goal: [replace(own, rivals=names) for own in found] for goal, found in wanted.items()}
-    last = steps[-1]
-    results = {own.link.chain for found in wanted.values() for own in found}
+    return Problem(
+        goals[0].task, _setting(plan, steps, [own for found in wanted.values() for own in found]), wanted
+    )
+
+
+def _setting(plan: Plan, steps: list[Step], wanted: list[Wanted]) -> Context:
+    """All that is given by the end of a problem, less a model or values that changed on the way."""
+    last, results = steps[-1], {own.link.chain for own in wanted}
     entries = [*last.context.entries, *last.equations, *last.role.entries * (not last.is_local)]
     origins = {own: plan.origins.get(own) for own in entries}
+    earlier = (
+        own for step in steps if step.chain in results for own in (*step.context.lines, *step.equations)
+    )
+    changed = {type(own) for own in earlier if own not in origins and own in plan.origins}
+    modelled = last.context.reach(*(own.law for own in last.context.lines)) | last.context.random.keys()
+    needed = [own for x, own in last.context.definitions.items() if x in modelled]
     given = [
         own
         for own, step in origins.items()
-        if not step or (step.chain not in results and _is_given(own, step))
+        if not step
+        or own in needed
+        or (step.chain not in results and type(own) not in changed and _is_given(own, step))
     ]
-    modelled = last.context.reach(*(own.law for own in last.context.lines))
-    modelled |= last.context.random.keys()
-    needed = [own for x, own in last.context.definitions.items() if x in modelled]
-    given += [own for own in needed if own in origins and own not in given]
     displays = [step.chain.passage.display for own in given if (step := origins[own])]
-    lexicon = Context().lexicon.noting(plan.told[goals[0].problem].lexicon.uses).extend(displays)
-    return Problem(goals[0].task, Context(lexicon, tuple(given)), wanted)
+    told = plan.told[last.chain.passage.problem]
+    return Context(Context().lexicon.noting(told.lexicon.uses).extend(displays), tuple(given))
 
 
 def _is_given(entry: Entry, step: Step) -> bool:

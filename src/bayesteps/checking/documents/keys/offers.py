@@ -1,5 +1,6 @@
 """Comparing one formula of a student's with one result of a key."""
 
+import re
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -107,7 +108,7 @@ class Offer:
         if law := whole_law(result.items):
             x, family = sp.Dummy(), law[0]
             density = family.density(x, *(sp.Dummy() for _ in family.parameters))
-            is_a_vector = any(own.type == "TRANSPOSE" or "T" in str(own.value) for own in self._value.tokens)
+            is_a_vector = re.search(r"\^(\\top|\{T})|'", self._value.tex) is not None
             least = max(density.count(x), _IN_A_SQUARE * is_a_vector)
         return {own: max(worked.occurrences(self._context, result, own), least) for own in names}
 

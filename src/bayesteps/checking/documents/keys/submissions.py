@@ -7,7 +7,8 @@ from bayesteps.checking.arguments import Text
 from bayesteps.checking.documents.keys.aliases import aliases_of
 from bayesteps.checking.documents.keys.goals import Search
 from bayesteps.checking.documents.keys.key import Key, Problem
-from bayesteps.checking.documents.outline import Passage
+from bayesteps.checking.documents.outcomes import Outcomes
+from bayesteps.checking.documents.outline import Link, Passage
 from bayesteps.checking.documents.plan import Plan
 from bayesteps.checking.documents.report import GoalFinding
 from bayesteps.reading.context import Context, ModelLine
@@ -37,6 +38,10 @@ class Submission:
             for goal, results in problem.goals.items():
                 unreached = GoalFinding(len(self.goals) + 1, goal.goal or "", "not reached", "")
                 self.goals.append(Search(unreached, results, problem.setting, self.plan, part))
+
+    def resting_on_the_key(self, outcomes: Outcomes) -> set[Link]:
+        given = {entry for own in self.settings.values() for entry in own.entries}
+        return {link for link, own in outcomes.items() if given.intersection(own.judgement.entries)}
 
 
 def _numbered(passages: Sequence[Passage], key: Key) -> Sequence[Passage]:
