@@ -141,8 +141,8 @@ def test_each_step_can_be_edited_and_put_back(tab, site):
     expect(editor).to_have_count(0)
 
 
-def test_each_exercise_is_marked(tab, address):
-    tab.goto(f"{address}/{SQUARES}")
+def test_each_exercise_is_marked(tab, site):
+    tab.goto((site / SQUARES).as_uri())
     answers = [
         ("48", "64"),
         (r"(n-1)s^2 + n\bar y^2", r"n s^2"),

@@ -232,7 +232,7 @@ def test_the_pdf_has_its_contents_links_and_solutions(browser, site, tmp_path):
     for title in ("Completing the square", "Notation", "Solutions"):
         number = int(re.search(rf"{title} (\d+)", texts[1])[1])
         assert title in texts[number - 1][:30]
-        assert texts[number - 1].endswith(str(number))
+        assert texts[number - 1].startswith(f"{number} ")  # the footer is drawn first
     number = int(re.search(r"Solution on page (\d+)", " ".join(texts))[1])
     assert "Exercise 2.1" in texts[number - 1]
     links = [own.get_object() for page in book.pages for own in page.annotations or ()]
