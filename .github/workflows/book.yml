@@ -13,7 +13,7 @@ permissions:
 jobs:
   test:
     runs-on: ubuntu-latest
-    container: python:3.11-bookworm  # Debian, for its Chromium
+    container: python:3.15  # Debian, for its Chromium
     timeout-minutes: 40
     steps:
       - uses: actions/checkout@v6

@@ -63,7 +63,7 @@ def offer_notebooks(app: Sphinx, error: Exception | None) -> None:
 
 def use_every_core(app: Sphinx) -> None:
     """Run the notebooks side by side. jupyter-book has no option for it."""
-    app.parallel = min(os.cpu_count() or 1, 4)
+    app.parallel = min(os.process_cpu_count() or 1, 4)
     # It does not say that it is safe, but it acts only after every page has been read.
     app.extensions["sphinx_multitoc_numbering"].parallel_read_safe = True
 

@@ -14,6 +14,8 @@ from bayesteps.checking.documents import gradebook
 from bayesteps.checking.documents.folders import Listing, listing
 from bayesteps.checking.documents.report import Report, printable, tally
 from bayesteps.syntax.sources import KINDS, SUFFIXES
+lazy from bayesteps.checking.documents.feedback import page
+lazy from bayesteps.checking.documents.workers import Job, check_files
 
 BAD_USAGE = 2
 _EXIT_STATUSES = "exit status: 0 all proved or defined and every goal reached, 1 something refuted,"
@@ -123,8 +125,6 @@ def main(arguments: Sequence[str] | None = None) -> int:
 
 
 def _check(options: argparse.Namespace) -> int:
-    from bayesteps.checking.documents.workers import Job, check_files
-
     paths, unopened = _paths(options)
     if options.csv and options.csv.suffix.lower() in SUFFIXES:
         _tell(f"{options.csv}: error: --csv would write over a document; give a name that ends in .csv")
@@ -188,8 +188,6 @@ def _write(options: argparse.Namespace, results: dict[str, Report | str]) -> Non
         ) as file:  # Excel needs the mark
             gradebook.write(file, named)
     if options.html:
-        from bayesteps.checking.documents.feedback import page
-
         for name, result in named:
             path = options.html / f"{name}.html"
             path.parent.mkdir(parents=True, exist_ok=True)

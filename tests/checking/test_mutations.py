@@ -55,7 +55,7 @@ def holds(step, values):
     values |= {"math": math, "n": len(values["ys"]), "Y": math.fsum(values["ys"]) / len(values["ys"])}
     try:
         left, right = (eval(side, values) for side in rendered(step, PYTHON).split("="))
-    except (ArithmeticError, ValueError):
+    except ArithmeticError, ValueError:
         return None
     return math.isclose(left, right, rel_tol=1e-7, abs_tol=1e-300) or (
         abs(left) + abs(right) < 1e-11 and "E" not in step

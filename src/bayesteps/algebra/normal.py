@@ -44,17 +44,17 @@ class Form:
     rational: sp.Expr
     powers: dict[sp.Expr, sp.Expr] = field(default_factory=dict)
 
-    def __mul__(self, other: "Form") -> "Form":
+    def __mul__(self, other: Form) -> Form:
         powers = dict(self.powers)
         for base, exponent in other.powers.items():
             powers[base] = powers[base] + exponent if base in powers else exponent
         rational = _product(self.rational, other.rational)
         return Form(rational, {b: e for b, e in powers.items() if e is not sp.S.Zero})
 
-    def __pow__(self, count: int) -> "Form":
+    def __pow__(self, count: int) -> Form:
         return Form(exact_power(self.rational, count), {b: e * count for b, e in self.powers.items()})
 
-    def __truediv__(self, other: "Form") -> "Form":
+    def __truediv__(self, other: Form) -> Form:
         return self * other**-1
 
     @cached_property

@@ -3,7 +3,6 @@
 import gc
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from typing import TypeAlias
 
 import sympy as sp
 
@@ -25,8 +24,8 @@ from bayesteps.syntax.tex import pieces
 from bayesteps.syntax.tokens import tokenize
 from bayesteps.terms.arithmetic import TooLarge
 
-Text: TypeAlias = str | sp.Basic
-Texts: TypeAlias = Text | Iterable[Text]
+type Text = str | sp.Basic
+type Texts = Text | Iterable[Text]
 
 _YOUNG_OBJECTS = 200_000
 _RELATIONS = {"==": "=", ">": ">", "<": "<", ">=": "≥", "<=": "≤", "!=": "≠"}

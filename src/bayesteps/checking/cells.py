@@ -2,9 +2,7 @@
 
 import sys
 from collections.abc import Hashable
-from typing import Any, Generic, TypeVar
-
-T = TypeVar("T")
+from typing import Any
 
 
 def shell() -> Any:
@@ -23,7 +21,7 @@ def _running() -> tuple[Hashable, Hashable]:
     return cell, request.get("header", {}).get("msg_id")
 
 
-class Cells(Generic[T]):
+class Cells[T]:
     """Records, in the order in which their cells first ran. Outside a notebook, all is one cell."""
 
     def __init__(self) -> None:

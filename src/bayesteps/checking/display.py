@@ -45,7 +45,7 @@ class Line:
         tex = laid_out(tex)
         return rf"$$ {tex} \tag*{{{self._tag()}}} $$"
 
-    def show(self) -> "Line":
+    def show(self) -> Line:
         """Typeset the line now, if this is a notebook, so that a cell can hold several."""
         if (running := shell()) is not None:
             sys.modules["IPython"].display.display(self)

@@ -44,7 +44,7 @@ class Mark:
     status: str  # "right", "wrong", "unanswered" or "unmarked"
     message: str = ""
     answer: str = ""  # LaTeX
-    exercise: "Exercise | None" = field(default=None, compare=False)  # if it is still to be answered
+    exercise: Exercise | None = field(default=None, compare=False)  # if it is still to be answered
 
     def __bool__(self) -> bool:
         return self.status == "right"

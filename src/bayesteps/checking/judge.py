@@ -56,7 +56,7 @@ class Judgement:
     def entries(self) -> list[Entry]:
         return list(self.posed.trace.entries) if self.posed else []
 
-    def saying(self, verdict: Verdict) -> "Judgement":
+    def saying(self, verdict: Verdict) -> Judgement:
         return replace(self, verdict=verdict)
 
     def concluded(self, describe: Callable[[list[Entry]], list[str]] | None = None) -> Verdict:

@@ -101,17 +101,17 @@ class Verdict:
         message = f": {markdown_text(self.message)}" if self.message else ""
         return f"{maths}**{self.heading}**{message}."
 
-    def noting(self, *notes: str) -> "Verdict":
+    def noting(self, *notes: str) -> Verdict:
         return replace(self, notes=[*self.notes, *filter(None, notes)])
 
-    def assuming(self, conditions: Mapping[str, str]) -> "Verdict":
+    def assuming(self, conditions: Mapping[str, str]) -> Verdict:
         """A proof with more conditions, each in LaTeX and in words."""
         if not self:
             return self
         tex, plain = [*conditions, *self.conditions], [*conditions.values(), *self.plain_conditions]
         return replace(self, conditions=tex, plain_conditions=plain)
 
-    def unless(self, doubt: str) -> "Verdict":
+    def unless(self, doubt: str) -> Verdict:
         """A failure that is not on firm ground."""
         return replace(self, status="undecided", notes=[f"so it fails, unless {doubt}"])
 

@@ -94,9 +94,8 @@ class Hamiltonian:
             # A lane that is caught far below the others, where there is no mass to speak of, starts again.
             level = heights.mean(axis=1)
             is_lost = level < np.median(level) - 30 - 10 * np.median(heights.std(axis=1))
-            lanes = np.where(
-                is_lost, self.rng.choice(np.flatnonzero(~is_lost), len(level)), range(len(level))
-            )
+            rescuers = self.rng.choice(np.flatnonzero(~is_lost), len(level))
+            lanes = np.where(is_lost, rescuers, np.arange(len(level)))
             self.points, self.slopes, self.heights = (
                 self.points[:, lanes],
                 self.slopes[:, lanes],

@@ -75,7 +75,7 @@ class Joint:
     def holding(self, variables: Set[Variable]) -> list[Factor]:
         return [own for own in self.factors if not variables.isdisjoint(own.node.variables)]
 
-    def replacing(self, variables: Set[Variable], old: Iterable[Factor], new: Iterable[Factor]) -> "Joint":
+    def replacing(self, variables: Set[Variable], old: Iterable[Factor], new: Iterable[Factor]) -> Joint:
         """The density of the other unknowns, in which new factors stand for old ones."""
         gone = set(old)
         kept = (own for own in self.factors if own not in gone)
@@ -85,7 +85,7 @@ class Joint:
             factors=(*kept, *varying(new)),
         )
 
-    def given(self, values: Mapping[Variable, Node]) -> "Joint":
+    def given(self, values: Mapping[Variable, Node]) -> Joint:
         """The density of the other unknowns, when these have fixed values."""
         old = self.holding(values.keys())
         new = [Factor(substitute(own.node, values), own.rows) for own in old]

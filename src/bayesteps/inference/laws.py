@@ -4,9 +4,10 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, NamedTuple
 
 import numpy as np
+lazy from scipy import stats
 
 from bayesteps.inference.graph import arithmetic as ar
 from bayesteps.inference.graph.linear import Entries, Factored
@@ -14,8 +15,8 @@ from bayesteps.inference.graph.nodes import Index, Node
 from bayesteps.inference.graph.operations import Operation
 from bayesteps.sampling.inputs import Floats
 
-Values: TypeAlias = Mapping[Node, Floats]
-Shape: TypeAlias = tuple[int, int]
+type Values = Mapping[Node, Floats]
+type Shape = tuple[int, int]
 
 _COUNTABLE = 1e15  # past this, a count's spread is lost in the rounding of its mean
 
@@ -62,8 +63,6 @@ class Named(Law):
 
     @cached_property
     def _scipy(self) -> Any:
-        from scipy import stats  # which is slow to load, and which most models never need
-
         return getattr(stats, self.scipy_name)
 
     @property

@@ -30,7 +30,7 @@ class Weighed(NamedTuple):
     logs: Floats  # of its ratio to the proposal, scaled to have mean 1
 
     @classmethod
-    def drawn(cls, target: Target, proposal: Proposal, count: int, rng: np.random.Generator) -> "Weighed":
+    def drawn(cls, target: Target, proposal: Proposal, count: int, rng: np.random.Generator) -> Weighed:
         points = proposal.draw(count, rng)
         heights = target(points)
         logs = np.fmax(heights - proposal.log_density(points), -1e300)

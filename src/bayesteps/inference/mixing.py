@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
+lazy from tqdm import tqdm
 
 from bayesteps.inference.graph.nodes import Variable
 from bayesteps.sampling.inputs import Floats
@@ -25,8 +26,6 @@ def progress(steps: int) -> Iterator[int]:
     for done in left:
         yield done
         if done % 16 == 0 and time.process_time() - began > QUIET_SECONDS:
-            from tqdm import tqdm
-
             yield from tqdm(left, total=steps, initial=done + 1, desc="Sampling", unit=" steps", leave=False)
 
 

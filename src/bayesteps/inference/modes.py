@@ -29,7 +29,7 @@ class Modes(NamedTuple):
     def first(self) -> tuple[Floats, Floats]:
         return self.points[0], self.scales[0]
 
-    def at(self, index: object) -> "Modes":
+    def at(self, index: object) -> Modes:
         return Modes(*(own[index] for own in self))  # type: ignore[call-overload]
 
 

@@ -65,7 +65,7 @@ class Proposal:
         """The scale of the component that each point most likely came from."""
         return self.scales[self._parts(points)[1].argmax(axis=0)]
 
-    def refitted(self, points: Floats, weights: Floats) -> "Proposal":
+    def refitted(self, points: Floats, weights: Floats) -> Proposal:
         """One step of EM on a weighted sample. A component that has seen few points changes little."""
         d, (distances, narrow, _) = len(points), self._parts(points)
         shares = special.softmax(narrow, axis=0) * weights
@@ -83,6 +83,6 @@ class Proposal:
         means = self.means[kept] + (scales @ shifts[:, :, None])[..., 0]
         return Proposal(masses / masses.sum(), means, scales @ np.linalg.cholesky(spreads))
 
-    def joined(self, means: Floats, scales: Floats, share: float) -> "Proposal":
+    def joined(self, means: Floats, scales: Floats, share: float) -> Proposal:
         weights = np.r_[(1 - share) * self.weights, np.full(len(means), share / len(means))]
         return Proposal(weights, np.r_[self.means, means], np.r_[self.scales, scales])

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import ArrayLike
 from scipy import special
+lazy from scipy.linalg.blas import dtbsv
 
 from bayesteps.models.data import Data, Summary, weighted_mean
 from bayesteps.models.posterior import SamplePosterior
@@ -61,11 +62,11 @@ class ConjugateNormal:
             raise ValueError(f"a0 is a shape, and may be negative only with b0=0; it is {self.a0:g}")
 
     @classmethod
-    def reference(cls) -> "ConjugateNormal":
+    def reference(cls) -> ConjugateNormal:
         r"""The improper prior :math:`p(\mu, \sigma^2) \propto 1/\sigma^2`: ``n0=0, a0=-1/2, b0=0``."""
         return cls(theta=0, n0=0, a0=-0.5, b0=0)
 
-    def posterior(self, y: Data) -> "ConjugatePosterior":
+    def posterior(self, y: Data) -> ConjugatePosterior:
         """The posterior given any 1-D array-like or a `Summary`. With ``[]`` it is the prior."""
         return ConjugatePosterior(self, Summary.of(y))
 
@@ -131,7 +132,7 @@ class ConjugatePosterior(SamplePosterior):
         spread = math.log(2 * math.pi) + math.log(self.b1)
         return float(gammas - a0 * growth - half * spread + (math.log(n0) - math.log(self.n1)) / 2)
 
-    def update(self, y: Data) -> "ConjugatePosterior":
+    def update(self, y: Data) -> ConjugatePosterior:
         """The posterior given ``y`` as well. Its evidence is that of all the data."""
         return self.model.posterior(self.data + Summary.of(y))
 
@@ -199,8 +200,6 @@ class ConjugatePosterior(SamplePosterior):
         >>> np.allclose(chain, post.gibbs(100, chains=1, burn_in=0, init=1.0, rng=1)["sigma2"])
         True
         """
-        from scipy.linalg.blas import dtbsv
-
         burn_in, chains = count("burn_in", burn_in, at_least=0), count("chains", chains)
         sweeps, starts = burn_in + count("draws", draws), self._starts(init, chains)
         for_mu, for_sigma2 = np.random.default_rng(rng).spawn(2)

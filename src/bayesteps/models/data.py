@@ -3,7 +3,6 @@
 import math
 import sys
 from dataclasses import dataclass
-from typing import TypeAlias
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -44,7 +43,7 @@ class Summary:
         vars(self).update(n=n, mean=number("mean", self.mean), ss=0.0 if n < 2 else ss)
 
     @classmethod
-    def of(cls, y: "Data") -> "Summary":
+    def of(cls, y: Data) -> Summary:
         """Summarise any 1-D array-like in one pass, in double precision. Masked values are left out."""
         if isinstance(y, Summary):
             return y
@@ -66,13 +65,13 @@ class Summary:
             raise ValueError("the squares of y's spread are beyond the range of a float: change its units")
         return cls(n=n, mean=float(shift) + mean, ss=ss)
 
-    def __add__(self, other: "Summary") -> "Summary":
+    def __add__(self, other: Summary) -> Summary:
         if not isinstance(other, Summary):
             return NotImplemented
         n, mean, ss = _merged((self.n, self.mean, self.ss or 0), (other.n, other.mean, other.ss or 0))
         return Summary(n=n, mean=mean, ss=None if None in (self.ss, other.ss) else ss)
 
-    def __radd__(self, other: int) -> "Summary":
+    def __radd__(self, other: int) -> Summary:
         return self if other == 0 else NotImplemented  # so that sum() works
 
     def require_ss(self) -> float:
@@ -85,7 +84,7 @@ class Summary:
         return self.ss
 
 
-Data: TypeAlias = ArrayLike | Summary
+type Data = ArrayLike | Summary
 
 
 def weighted_mean(a: float, weight_a: float, b: float, weight_b: float) -> float:

@@ -35,7 +35,7 @@ class GroupedNormal:
     {'A': 61.2, 'B': 65.9, 'C': 67.8, 'D': 61.1}
     """
 
-    def posterior(self, y: ArrayLike, groups: ArrayLike) -> "GroupedPosterior":
+    def posterior(self, y: ArrayLike, groups: ArrayLike) -> GroupedPosterior:
         """The posterior given the observations ``y`` and, for each, the label of its group."""
         return GroupedPosterior(self, summarise_groups(y, groups))
 

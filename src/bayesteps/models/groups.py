@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
+lazy import pandas as pd
 
 from bayesteps.sampling.inputs import Floats, column, index_of, require_finite, unmasked
 
@@ -76,8 +77,6 @@ def read_estimates(
 
 def summarise_groups(y: ArrayLike, groups: ArrayLike) -> GroupSummary:
     """Reduce observations to each group's size and mean, with the groups in order of first appearance."""
-    import pandas as pd
-
     values = column("y", y)
     _require_sequence("groups", groups)
     _require_paired(y=y, groups=groups)

@@ -57,7 +57,7 @@ class LogisticPriorNormal:
             a=number("a", self.a), b=number("b", self.b, above=0), sigma=number("sigma", self.sigma, above=0)
         )
 
-    def posterior(self, y: Data) -> "LogisticPosterior":
+    def posterior(self, y: Data) -> LogisticPosterior:
         """The posterior given any 1-D array-like or a `Summary`. With ``[]`` it is the prior."""
         return LogisticPosterior(self, Summary.of(y))
 
@@ -93,7 +93,7 @@ class LogisticPosterior(SamplePosterior):
         )
         self.theta = Scaled(self._density, self.mode, model.b)
 
-    def update(self, y: Data) -> "LogisticPosterior":
+    def update(self, y: Data) -> LogisticPosterior:
         """The posterior given ``y`` as well."""
         return self.model.posterior(self.data + Summary.of(y))
 

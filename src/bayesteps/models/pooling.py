@@ -4,9 +4,10 @@ from abc import abstractmethod
 from collections import ChainMap
 from collections.abc import Hashable, Iterator, Mapping
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
+lazy from matplotlib.figure import Figure
 
 from bayesteps.models.posterior import Posterior
 from bayesteps.sampling.density import Density
@@ -15,9 +16,7 @@ from bayesteps.sampling.inputs import Floats, Seed, blocks, count
 from bayesteps.sampling.marginals import Marginal, Scaled
 from bayesteps.sampling.mixtures import Mixture, condense
 from bayesteps.sampling.tables import Table, quantile_levels, row_names, summary_table
-
-if TYPE_CHECKING:
-    from matplotlib.figure import Figure
+lazy from bayesteps import plots
 
 
 class Pooled(NamedTuple):
@@ -72,7 +71,7 @@ class Rule(NamedTuple):
 class GroupMarginals(Mapping[Any, Marginal]):
     """The marginal of each group's θ, by label. Each is worked out when it is asked for."""
 
-    def __init__(self, posterior: "PooledPosterior", keys: list[Any]) -> None:
+    def __init__(self, posterior: PooledPosterior, keys: list[Any]) -> None:
         self._posterior, self._positions = posterior, {key: j for j, key in enumerate(keys)}
 
     def __getitem__(self, label: Hashable) -> Marginal:
@@ -230,14 +229,10 @@ class PooledPosterior(Posterior):
         tails = {name: self._tails[name] for name in values}
         return Draws(values, labels={"theta": self.labels}, tail_index=tails, independent=True)
 
-    def plot_forest(self, p: float = 0.95) -> "Figure":
+    def plot_forest(self, p: float = 0.95) -> Figure:
         """Each group's posterior median and central interval, beside its own estimate."""
-        from bayesteps import plots
-
         return plots.forest(self.labels, self._theta_quantiles(p), self.estimates, self.mu.median(), p)
 
-    def plot_shrinkage(self) -> "Figure":
+    def plot_shrinkage(self) -> Figure:
         """How far pooling moves each group: from its own estimate to its posterior mean."""
-        from bayesteps import plots
-
         return plots.shrinkage(self.labels, self.estimates, self._theta_moments()[:, 0], self.mu.median())

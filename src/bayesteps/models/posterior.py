@@ -2,18 +2,16 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
-from typing import TYPE_CHECKING
 
 import numpy as np
+lazy from matplotlib.figure import Figure
 
 from bayesteps.models.data import Summary
 from bayesteps.sampling.draws import Draws
 from bayesteps.sampling.inputs import Floats, Seed, count
 from bayesteps.sampling.marginals import Marginal
 from bayesteps.sampling.tables import Shown, Table, summary_table
-
-if TYPE_CHECKING:
-    from matplotlib.figure import Figure
+lazy from bayesteps import plots
 
 
 class Posterior(Shown, ABC):
@@ -49,10 +47,8 @@ class Posterior(Shown, ABC):
         figures = [getattr(self, name)._figures(p) for name in self._unknowns]
         return summary_table(self._unknowns, figures, p, self._tail_index(), title=self._title())
 
-    def plot(self, p: float = 0.95) -> "Figure":
+    def plot(self, p: float = 0.95) -> Figure:
         """The marginal density of each unknown, with the central interval that holds ``p`` shaded."""
-        from bayesteps import plots
-
         return plots.densities({name: getattr(self, name) for name in self._unknowns}, p)
 
 

@@ -67,7 +67,7 @@ class RandomEffects:
 
     def posterior(
         self, estimates: ArrayLike, se: ArrayLike, labels: Sequence[Hashable] | None = None
-    ) -> "RandomEffectsPosterior":
+    ) -> RandomEffectsPosterior:
         """The posterior. The labels default to the index of a pandas Series, or else to 0, 1, ..."""
         return RandomEffectsPosterior(self, *read_estimates(estimates, se, labels))
 
@@ -128,7 +128,7 @@ class RandomEffectsPosterior(PooledPosterior):
             "new_group": tail,
         }
         self._origin, self._unit = float(estimates[se.argmin()]), float(np.median(se))
-        scales = [se.min(), se.max(), max(np.ptp(estimates), se.min())]
+        scales: list[float] = [se.min(), se.max(), max(np.ptp(estimates), se.min())]
         if model._mu:
             scales += [model._mu[1], max(abs(model._mu[0] - self._origin), se.min())]
         if model._tau:

@@ -53,7 +53,7 @@ class SemiConjugateNormal:
             b0=number("b0", self.b0, at_least=0),
         )
 
-    def posterior(self, y: Data) -> "SemiConjugatePosterior":
+    def posterior(self, y: Data) -> SemiConjugatePosterior:
         """The posterior given any 1-D array-like or a `Summary`. With ``[]`` it is the prior."""
         return SemiConjugatePosterior(self, Summary.of(y))
 
@@ -136,7 +136,7 @@ class SemiConjugatePosterior(SamplePosterior):
     def _tail_index(self) -> dict[str, float]:
         return {"sigma2": self._shape}
 
-    def update(self, y: Data) -> "SemiConjugatePosterior":
+    def update(self, y: Data) -> SemiConjugatePosterior:
         """The posterior given ``y`` as well."""
         return self.model.posterior(self.data + Summary.of(y))
 

@@ -49,7 +49,7 @@ class Law(NamedTuple):
     family: Family
     parameters: tuple[Term, ...]
 
-    def converted(self, variant: str) -> "Law":
+    def converted(self, variant: str) -> Law:
         """The law that is meant if the last parameter is one of the family's variants, such as a scale."""
         if isinstance(self.family, MatrixFamily):
             return Law(self.family, (*self.parameters[:-1], self.parameters[-1] ** -ONE))

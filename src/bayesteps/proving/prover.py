@@ -178,7 +178,7 @@ def lies_within(goal: Goal, distance: Fraction) -> bool:
         algebra, translate = _prepared(goal)
         gap = plain(algebra, cancel(algebra.flat(translate(goal.left - goal.right))))
         return bool(gap.is_number and abs(gap) <= sp.Rational(distance))
-    except (Undecided, TypeError):
+    except Undecided, TypeError:
         return False
 
 

@@ -54,7 +54,7 @@ class Translation:
         kind = sp.IndexedBase if symbol.rank else sp.Symbol
         return self.meanings.get(symbol) or kind(symbol.spelling, **self.kinds.get(symbol, {"real": True}))
 
-    def inside(self, binder: Binder, meaning: sp.Expr | None = None) -> "Translation":
+    def inside(self, binder: Binder, meaning: sp.Expr | None = None) -> Translation:
         """That of a binder's body. What is known of a free name does not carry over to a bound one."""
         x, kind = binder.variable, bound_kind(binder)
         if isinstance(binder, tm.Derivative) and binder.at == tm.Variable(x):

@@ -127,14 +127,14 @@ class Context:
     entries: tuple[Entry, ...] = ()
     complete: bool = True
 
-    def extend(self, *entries: Entry) -> "Context":
+    def extend(self, *entries: Entry) -> Context:
         return replace(self, entries=(*self.entries, *entries)) if entries else self
 
-    def without(self, entries: Collection[Entry]) -> "Context":
+    def without(self, entries: Collection[Entry]) -> Context:
         kept = tuple(own for own in self.entries if own not in entries)
         return replace(self, entries=kept) if len(kept) < len(self.entries) else self
 
-    def seeing(self, displays: Iterable[Display]) -> "Context":
+    def seeing(self, displays: Iterable[Display]) -> Context:
         lexicon = self.lexicon.extend(displays)
         return self if lexicon == self.lexicon else replace(self, lexicon=lexicon)
 

@@ -169,7 +169,7 @@ class Fitting:
                 premises = [own for premise in goal.premises if (own := stated.get(premise))]
                 return Goal(left, right, (*premises, *shaper.sizes.equations), goal.varying, others)
 
-    def with_plain_premises(self) -> "Fitting":
+    def with_plain_premises(self) -> Fitting:
         """Without those about arrays that do more than to give a name its shape."""
 
         def is_plain(premise: tm.Condition) -> bool:

@@ -70,7 +70,7 @@ class Lexicon:
     def has(self, use: Use | Sign, key: str = "") -> bool:
         return (use, key) in self.uses
 
-    def noting(self, uses: Iterable[tuple[Use | Sign, str]]) -> "Lexicon":
+    def noting(self, uses: Iterable[tuple[Use | Sign, str]]) -> Lexicon:
         return replace(self, uses=self.uses.union(uses))
 
     def realised(self, stem: str) -> str:
@@ -128,7 +128,7 @@ class Lexicon:
         letter = self.vectors.get(vector, ("",) * (axis + 1))[axis]
         return self.extents.get((vector, axis)) or self.extents.get(letter)
 
-    def extend(self, displays: Iterable[Display]) -> "Lexicon":
+    def extend(self, displays: Iterable[Display]) -> Lexicon:
         """The lexicon that has seen these displays too. What it knew before stands."""
         displays = list(displays)
         lexicon = self.noting(use for display in displays for use in _uses(display))
@@ -164,7 +164,7 @@ class Lexicon:
                     uses.add((use, lexicon.locate(name).stem))
         return lexicon.noting(uses)
 
-    def _with_signs(self, statements: Sequence[Statement]) -> "Lexicon":
+    def _with_signs(self, statements: Sequence[Statement]) -> Lexicon:
         """What one statement shows to be a matrix may show more in the others."""
         lexicon = self
         for _ in range(3):

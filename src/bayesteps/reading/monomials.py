@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
 from bayesteps import terms as tm
 from bayesteps.reading import calculus, extrema, sample
@@ -34,7 +34,6 @@ from bayesteps.terms.binders import substitute
 from bayesteps.terms.expectations import is_law
 from bayesteps.terms.symbols import Symbol
 
-T = TypeVar("T")
 _INFIXES = ("times", "slash")
 _PREFIXES = ("function", "repeated", "derivative", "extremum")
 
@@ -167,7 +166,7 @@ class Monomial:
     def _text(self, at: int, end: int) -> Formula:
         return joined([item for unit in self.units[at:end] for item in unit.items])
 
-    def _choose(self, reader: Reader, at: int, meaning: str, usual: T, others: Iterable[T]) -> T:
+    def _choose[T](self, reader: Reader, at: int, meaning: str, usual: T, others: Iterable[T]) -> T:
         site = (self.units[at].items[0].tokens[0].position, meaning)
         return reader.choose(site, usual, [Option(own, "notation", meaning) for own in others])
 

@@ -4,7 +4,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Hashable, Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
-from typing import Generic, Literal, NamedTuple, Self, TypeVar
+from typing import Literal, NamedTuple, Self
 
 from bayesteps.probability.graph import Factor, Graph
 from bayesteps.reading.context import Context, Definition, Entry
@@ -18,8 +18,6 @@ from bayesteps.terms.expectations import undrawn
 from bayesteps.terms.matrices import Declared
 from bayesteps.terms.symbols import Symbol
 
-T = TypeVar("T")
-
 #: How another reading bears on a verdict. One that is `free` is as good as the first. Doubtful `notation`
 #: saves a step from being refuted. So does another `convention` in a document, which may state it in words.
 Standing = Literal["free", "notation", "convention"]
@@ -28,7 +26,7 @@ INDEPENDENT = "independent"  # the site at which variables may be taken to be so
 
 
 @dataclass(frozen=True)
-class Option(Generic[T]):
+class Option[T]:
     value: T
     standing: Standing
     meaning: str  # as in "it holds if ..."
@@ -55,15 +53,15 @@ class Trace:
     assumed: dict[str, str] = field(default_factory=dict)  # of their shapes, in LaTeX and in words
 
     @staticmethod
-    def of(factor: Factor) -> "Trace":
+    def of(factor: Factor) -> Trace:
         """What was met in reading a factor's line."""
         assert isinstance(factor.origin, Trace)
         return factor.origin
 
-    def copy(self) -> "Trace":
+    def copy(self) -> Trace:
         return Trace(**{name: own.copy() for name, own in vars(self).items()})
 
-    def absorb(self, *others: "Trace") -> None:
+    def absorb(self, *others: Trace) -> None:
         for other in others:
             self.sites |= other.sites
             self.entries |= other.entries
@@ -133,7 +131,7 @@ class Reader(ABC):
     def binding(self, *letters: str) -> Self:
         return replace(self, bound=self.bound.union(letters))
 
-    def choose(self, key: Hashable, first: T, others: Iterable[Option[T]], usual: str = "") -> T:
+    def choose[T](self, key: Hashable, first: T, others: Iterable[Option[T]], usual: str = "") -> T:
         others = list({own.value: own for own in others if own.value != first}.values())
         if others:
             self.trace.sites[key] = Site(usual, others)

@@ -55,7 +55,7 @@ class Shaper:
     _seen: dict[Term, Shaped] = field(default_factory=dict)
     _holding: dict[Term, bool] = field(default_factory=dict)
 
-    def copy(self) -> "Shaper":
+    def copy(self) -> Shaper:
         """One whose sizes and structures can be settled further."""
         return replace(
             self,

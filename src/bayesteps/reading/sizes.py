@@ -21,7 +21,7 @@ class Open:
 class Parts:
     """That of some blocks together."""
 
-    sizes: tuple["Size", ...]
+    sizes: tuple[Size, ...]
 
 
 Size = Open | Parts | Term
@@ -33,7 +33,7 @@ class Sizes:
         self._names: dict[Open, Term] = {}
         self._totals: dict[tuple[Term, Parts], None] = {}
 
-    def copy(self) -> "Sizes":
+    def copy(self) -> Sizes:
         other = Sizes()
         other._known, other._totals = dict(self._known), dict(self._totals)
         return other
@@ -68,7 +68,7 @@ class Sizes:
         if isinstance(a, Parts):
             parts = b.sizes if isinstance(b, Parts) else b.terms if isinstance(b, Add) else ()
             if len(parts) == len(a.sizes) and not (isinstance(b, Add) and set(b.terms) == set(a.sizes)):
-                return all(map(self.join, a.sizes, parts))
+                return all(map(self.join, a.sizes, parts, strict=True))
             return self._divide(self.term(b), a)
         return _summands(self.term(a)) == _summands(self.term(b))
 

@@ -52,7 +52,7 @@ class Evaluator:
             value = self._compiled(term, tuple(subscripts or ()))()
         except OverflowError:
             raise Overflow from None
-        except (ArithmeticError, ValueError):
+        except ArithmeticError, ValueError:
             raise Undefined from None
         if not abs(value) < math.inf:
             raise Overflow

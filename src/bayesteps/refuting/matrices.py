@@ -25,7 +25,7 @@ class MatrixEvaluator(Evaluator):
         """The value of a term that may be a matrix."""
         try:
             return list(self._grid(term, ())())
-        except (ArithmeticError, ValueError):
+        except ArithmeticError, ValueError:
             raise Undefined from None
 
     def _closure(self, term: tm.Kind, bound: Bound) -> Value:

@@ -135,10 +135,10 @@ class Point:
             value = low + abs(value) if low is not None else (high or 0) - abs(value)
         return Fraction(round(value)) if name in ranges.whole else value
 
-    def moved(self, slots: Collection[Slot], seed: int) -> "Point":
+    def moved(self, slots: Collection[Slot], seed: int) -> Point:
         """A point that differs from this one only in these slots."""
         other = Point(self.ranges, self.attempt + seed // 3, seed=f"moved {seed}")
         return self.changed({slot: other.value(*slot) for slot in slots})
 
-    def changed(self, values: dict[Slot, Fraction]) -> "Point":
+    def changed(self, values: dict[Slot, Fraction]) -> Point:
         return Point(self.ranges, self.attempt, self.drawn | values, self.seed)

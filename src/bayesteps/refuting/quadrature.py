@@ -25,7 +25,7 @@ def integrate(f: Callable[[Any], Any], low: Any, high: Any, maths: Any, offset: 
         if u not in seen:
             try:
                 seen[u] = abs(g(u))
-            except (Undefined, ArithmeticError, ValueError):
+            except Undefined, ArithmeticError, ValueError:
                 seen[u] = -1
         return seen[u]
 
@@ -86,7 +86,7 @@ def _tail(term: Callable[[float], Any], terms: list[Any], step: float, reach: fl
     for k in range(1, 90):
         try:
             value = term(k * step)
-        except (Undefined, ArithmeticError, ValueError):
+        except Undefined, ArithmeticError, ValueError:
             if abs(last) > 1e-6 * sum(map(abs, terms)):
                 break
             return (k - 1) * step

@@ -2,6 +2,7 @@
 
 import numpy as np
 from scipy import special
+lazy from arviz_stats.base import array_stats
 
 from bayesteps.sampling.inputs import Floats
 from bayesteps.sampling.tables import code
@@ -14,8 +15,6 @@ LEAST_ESS = 400
 
 def diagnose(chains: Floats) -> list[float]:
     """The `COLUMNS` for one quantity, of shape (chain, draw); NaN where they cannot be had."""
-    from arviz_stats.base import array_stats
-
     if chains.shape[1] < FEWEST_DRAWS or not np.isfinite(chains).all() or np.ptp(chains) == 0:
         return [np.nan] * len(COLUMNS)
     # arviz-stats takes anything narrower than 1e-15 for a constant, so it gets unit-free numbers.

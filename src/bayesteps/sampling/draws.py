@@ -2,17 +2,17 @@
 
 import math
 from collections.abc import Hashable, Iterator, Mapping, Sequence
-from typing import TYPE_CHECKING, Any, cast
+from typing import Any, cast
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
+lazy import pandas as pd
+lazy from matplotlib.figure import Figure
 
 from bayesteps.sampling.diagnostics import COLUMNS, cautions, diagnose
 from bayesteps.sampling.inputs import Floats, blocks
 from bayesteps.sampling.tables import Table, printable, quantile_levels, row_names, summary_table
-
-if TYPE_CHECKING:
-    from matplotlib.figure import Figure
+lazy from bayesteps import plots
 
 MOST_TRACES = 12
 
@@ -149,7 +149,7 @@ class Draws(Mapping[str, NDArray[Any]]):
         """ArviZ's groups, other than the posterior."""
         return {}
 
-    def plot(self, *names: str, exact: Any = None) -> "Figure":
+    def plot(self, *names: str, exact: Any = None) -> Figure:
         """A trace and a histogram for each name; by default, for each that has no groups.
 
         Parameters
@@ -159,8 +159,6 @@ class Draws(Mapping[str, NDArray[Any]]):
         exact : posterior or mapping, optional
             A posterior, or a mapping from name to anything with a ``pdf``, to draw over the histograms.
         """
-        from bayesteps import plots
-
         names = names or tuple(name for name in self if name not in self.labels) or tuple(self)
         every = self._columns(list(self))
         rows = [row for name in names for row in ([name] if name in every else self._columns([name]))]
@@ -172,8 +170,6 @@ class Draws(Mapping[str, NDArray[Any]]):
 
     def to_pandas(self) -> Any:
         """A ``pandas.DataFrame`` indexed by chain and draw, with a column for each name and group."""
-        import pandas as pd
-
         index = pd.MultiIndex.from_product([range(self.chains), range(self.draws)], names=["chain", "draw"])
         parts = [pd.DataFrame(self[name].reshape(len(index), -1), index, self._rows(name)) for name in self]
         return pd.concat(parts, axis=1)

@@ -1,17 +1,15 @@
 """Importance sampling: a weighted mean of draws, its standard error and its bootstrap."""
 
 import math
-from typing import TYPE_CHECKING
 
 import numpy as np
 from scipy import special
+lazy from matplotlib.figure import Figure
 
 from bayesteps.sampling.density import Density
 from bayesteps.sampling.inputs import Floats, Seed, blocks, count, tails
 from bayesteps.sampling.tables import Shown, Table
-
-if TYPE_CHECKING:
-    from matplotlib.figure import Figure
+lazy from bayesteps import plots
 
 
 class MonteCarloWarning(UserWarning):
@@ -58,10 +56,8 @@ class Bootstrap(_Simulated):
         low, high = np.quantile(self.values, tails(p))
         return float(low), float(high)
 
-    def plot(self, p: float = 0.95) -> "Figure":
+    def plot(self, p: float = 0.95) -> Figure:
         """A histogram of the resampled estimates, with the percentile interval."""
-        from bayesteps import plots
-
         return plots.resamples(self.values, self.interval(p), p)
 
     def _table(self) -> Table:
@@ -136,10 +132,8 @@ class Estimate(_Simulated):
                 errors[block] = (weights * self._errors[picks]).sum(axis=1)
         return Bootstrap(self.value, errors)
 
-    def plot(self, exact: float | None = None) -> "Figure":
+    def plot(self, exact: float | None = None) -> Figure:
         """The estimate as the draws come in, and the weight of each draw. ``exact`` adds the true value."""
-        from bayesteps import plots
-
         return plots.importance(self.running(), self.draws, self.weights, exact)
 
     def _table(self) -> Table:

@@ -3,13 +3,13 @@
 import math
 from decimal import Decimal
 from numbers import Real
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-Floats: TypeAlias = NDArray[np.float64]
-Seed: TypeAlias = int | np.random.Generator | np.random.SeedSequence | None
+type Floats = NDArray[np.float64]
+type Seed = int | np.random.Generator | np.random.SeedSequence | None
 
 #: Long arrays are worked through in pieces of this many numbers, which stay in the processor's cache.
 BLOCK = 16_384
@@ -106,7 +106,7 @@ def require_finite(name: str, data: ArrayLike) -> None:
     values = column(name, data)
     bad = ~np.isfinite(values)
     if np.ma.is_masked(data):
-        bad &= unmasked(data)
+        bad &= ~np.ma.getmaskarray(data)
     if bad.any():
         position = int(bad.argmax())
         cause = "NaN: drop or mask missing values" if np.isnan(values[position]) else "infinite"

@@ -40,7 +40,7 @@ def divided(left: Floats, right: Floats, pieces: NDArray[np.intp]) -> tuple[Floa
     return lefts, rights
 
 
-def _summits(heights: Floats) -> Floats:
+def _summits(heights: Floats) -> NDArray[np.bool_]:
     """Mark the points that stand above the one before and no lower than the one after."""
     summit = np.zeros(heights.shape, dtype=bool)
     summit[1:-1] = (heights[1:-1] > heights[:-2]) & (heights[1:-1] >= heights[2:])

@@ -1,16 +1,14 @@
 """The verdict of a test of a sampler, from ranks that are uniform if the sampler is right."""
 
 from collections.abc import Mapping, Sequence
-from typing import TYPE_CHECKING
 
 import numpy as np
 from scipy import special
+lazy from matplotlib.figure import Figure
 
 from bayesteps.sampling.inputs import Floats
 from bayesteps.sampling.tables import Shown, Table, code
-
-if TYPE_CHECKING:
-    from matplotlib.figure import Figure
+lazy from bayesteps import plots
 
 BINS = 20
 MOST_PANELS = 9
@@ -79,16 +77,14 @@ class SamplerTest(Shown):
 
     def _table(self) -> Table:
         columns = {
-            "mean rank": [u.mean() for u in self.ranks.values()],
+            "mean rank": [float(u.mean()) for u in self.ranks.values()],
             "distance": list(self._distances.values()),
             "p": list(self.p_values.values()),
         }
         return Table(list(self.ranks), columns, spread=0.5, title=self._headline(), notes=self._notes)
 
-    def plot(self, *names: str) -> "Figure":
+    def plot(self, *names: str) -> Figure:
         """A histogram of the ranks of each name, flat if the sampler is right; by default, the nine worst."""
-        from bayesteps import plots
-
         if unknown := [name for name in names if name not in self.ranks]:
             raise KeyError(f"no ranks of {unknown[0]!r}; there are {', '.join(map(repr, self.ranks))}")
         worst = sorted(self.ranks, key=self._distances.__getitem__)[-MOST_PANELS:]

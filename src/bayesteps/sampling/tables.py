@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
+lazy import pandas as pd
 
 from bayesteps.sampling.inputs import tails
 
@@ -99,8 +100,6 @@ class Table(Mapping[str, dict[str, float]]):
 
     def to_pandas(self) -> Any:
         """The whole table as a ``pandas.DataFrame``, unrounded."""
-        import pandas as pd
-
         return pd.DataFrame(self._columns, index=list(self._rows))
 
     def _shown(self) -> tuple[list[list[str]], list[str]]:
@@ -118,7 +117,9 @@ class Table(Mapping[str, dict[str, float]]):
         cells, notes = self._shown()
         cells = [[printable(cell) for cell in row] for row in cells]
         first, *widths = (max(map(len, column)) for column in zip(*cells, strict=True))
-        lines = ["  ".join([name.ljust(first), *map(str.rjust, row, widths)]) for name, *row in cells]
+        lines = [
+            "  ".join([name.ljust(first), *map(str.rjust, row, widths, strict=True)]) for name, *row in cells
+        ]
         return "\n".join(filter(None, [self.title, *lines, *notes]))
 
     def _repr_markdown_(self) -> str:

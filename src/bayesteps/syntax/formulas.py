@@ -21,7 +21,7 @@ BARS = ("|", "‖")
 @dataclass(frozen=True)
 class Group:
     bracket: str  # empty for TeX's braces
-    parts: tuple["Formula", ...]
+    parts: tuple[Formula, ...]
     separators: tuple[str, ...]  # commas, semicolons, bars and relations
 
     @property
@@ -37,14 +37,14 @@ class Group:
 @dataclass(frozen=True)
 class Command:
     name: Literal["fraction", "binomial", "root", "mean"]
-    arguments: tuple["Formula", ...]
+    arguments: tuple[Formula, ...]
 
 
 class Mark(NamedTuple):
     """What follows a factor."""
 
     kind: str  # POWER, SUBSCRIPT, BANG, TRANSPOSE or PRIME
-    formula: "Formula"
+    formula: Formula
 
 
 @dataclass(frozen=True, eq=False)
@@ -83,15 +83,15 @@ class Operator(Item):
     """A sum, a product, a function or an extremum, without its argument."""
 
     name: str
-    below: "Formula | None"
-    above: "Formula | None"
+    below: Formula | None
+    above: Formula | None
 
 
 @dataclass(frozen=True, eq=False)
 class Integral(Item):
-    below: "Formula | None"
-    above: "Formula | None"
-    integrand: "Formula | None"
+    below: Formula | None
+    above: Formula | None
+    integrand: Formula | None
     variable: Factor
 
 
@@ -99,7 +99,7 @@ class Integral(Item):
 class Derivative(Item):
     """d/dx, ∂_x or ∂²f/∂μ∂σ². With no `top`, it applies to what follows."""
 
-    top: "Formula | None"
+    top: Formula | None
     variables: tuple[Name, ...]
 
 
@@ -174,7 +174,7 @@ class Formula:
         return found if found and found.group.bracket in "([" and not marks_of(self.items[1]) else None
 
     @cached_property
-    def listed(self) -> list["Formula"]:
+    def listed(self) -> list[Formula]:
         """The members of a list such as ``a, b``."""
         members: list[list[Token]] = [[]]
         for token, depth in with_depths(self.tokens):
@@ -207,12 +207,12 @@ class Formula:
     def has_calculus(self) -> bool:
         return any(isinstance(own, Derivative | Integral) for items in self.walk() for own in items)
 
-    def respelt(self, spell: Callable[[Name], Name]) -> "Formula":
+    def respelt(self, spell: Callable[[Name], Name]) -> Formula:
         """With each name replaced. Those in subscripts stay."""
         tokens = [own._replace(value=spell(own.value)) if own.type == "NAME" else own for own in self.tokens]
         return Formula(tokens, self.position)
 
-    def bracketed(self, before: Token | None = None) -> "Formula":
+    def bracketed(self, before: Token | None = None) -> Formula:
         """``(formula)``, perhaps after a name or a function."""
         opening, closing = Token("OPEN", "(", self.position), Token("CLOSE", "(", self.position)
         return Formula([*filter(None, [before]), opening, *self.tokens, closing], self.position)

@@ -46,15 +46,15 @@ class Name:
     def is_word(self) -> bool:
         return self.upright and len(self.letter) > 1
 
-    def accented(self, *accents: str) -> "Name":
+    def accented(self, *accents: str) -> Name:
         return replace(self, accents=(*self.accents, *accents))
 
-    def labelled(self, label: str) -> "Name":
+    def labelled(self, label: str) -> Name:
         """With a subscript that is part of the name, as in n_0."""
         token = Token("NUMBER", label, 0) if label.isdecimal() else Token("NAME", Name(label), 0)
         return replace(self, subscript=(token,) * bool(label), label=label)
 
-    def without(self, accent: str) -> "Name":
+    def without(self, accent: str) -> Name:
         kept = tuple(own for own in self.accents if own != accent)
         return self if kept == self.accents else replace(self, accents=kept)
 

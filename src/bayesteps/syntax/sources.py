@@ -83,7 +83,7 @@ def from_file(path: Path, suffixes: tuple[str, ...] = SUFFIXES) -> list[Source]:
         return [from_text(str(path), text, folder=path.parent)]
     try:
         cells = [(cell["cell_type"], "".join(cell["source"])) for cell in json.loads(text)["cells"]]
-    except (json.JSONDecodeError, KeyError, TypeError, RecursionError):
+    except json.JSONDecodeError, KeyError, TypeError, RecursionError:
         raise FileError("it is not a Jupyter notebook") from None
     return [
         from_text(str(path), re.sub(r"\A%%\w+", "", text), number, path.parent)

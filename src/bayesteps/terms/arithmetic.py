@@ -4,15 +4,13 @@ from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
 from fractions import Fraction
 from functools import lru_cache
-from typing import Any, ClassVar, Literal, Self, TypeVar
+from typing import Any, ClassVar, Literal, Self
 
 from bayesteps.terms.symbols import Symbol
 
 MAX_SIZE = 30_000  # nodes, with every definition written out
 MAX_DEPTH = 120
 _MOST_SHARED = 50_000
-
-T = TypeVar("T", bound="Term")
 
 
 class TooLarge(ValueError):
@@ -49,7 +47,7 @@ def _identity(value: Any) -> Any:
 class Term(metaclass=_Shared):
     """A subclass only declares its fields. Those that hold terms, or tuples of them, are its children."""
 
-    children: tuple["Term", ...] = field(init=False, repr=False)
+    children: tuple[Term, ...] = field(init=False, repr=False)
     symbols: frozenset[Symbol] = field(init=False, repr=False)  # the free ones
     size: int = field(init=False, repr=False)
     depth: int = field(init=False, repr=False)
@@ -82,25 +80,25 @@ class Term(metaclass=_Shared):
             isinstance(other, Term) and self._hash == other._hash and self._fields == other._fields
         )
 
-    def __add__(self, other: "Term") -> "Term":
+    def __add__(self, other: Term) -> Term:
         return Add((self, other))
 
-    def __neg__(self) -> "Term":
+    def __neg__(self) -> Term:
         return Number(-self.value) if isinstance(self, Number) else number(-1) * self
 
-    def __sub__(self, other: "Term") -> "Term":
+    def __sub__(self, other: Term) -> Term:
         return self + -other
 
-    def __mul__(self, other: "Term") -> "Term":
+    def __mul__(self, other: Term) -> Term:
         return Multiply((self, other))
 
-    def __pow__(self, other: "Term") -> "Term":
+    def __pow__(self, other: Term) -> Term:
         return Power(self, other)
 
-    def __truediv__(self, other: "Term") -> "Term":
+    def __truediv__(self, other: Term) -> Term:
         return self * other ** number(-1)
 
-    def map(self, change: Callable[["Term"], "Term"]) -> Self:
+    def map(self, change: Callable[[Term], Term]) -> Self:
         """The same node, with each child changed."""
 
         def changed(value: Any) -> Any:
@@ -110,14 +108,14 @@ class Term(metaclass=_Shared):
 
         return type(self)(*map(changed, self._fields)) if self.children else self
 
-    def find(self, kind: type[T], outside: tuple[type["Term"], ...] = ()) -> Iterator[T]:
+    def find[T: Term](self, kind: type[T], outside: tuple[type[Term], ...] = ()) -> Iterator[T]:
         """Each distinct part of one kind, from the outside in, but none inside the kinds in `outside`."""
         if (key := (kind, outside)) not in (found := vars(self).setdefault("_found", {})):
             parts = self._parts(outside) if kind is Term else self.find(Term, outside)
             found[key] = [own for own in parts if isinstance(own, kind)]
         return iter(found[key])
 
-    def _parts(self, outside: tuple[type["Term"], ...]) -> Iterator["Term"]:
+    def _parts(self, outside: tuple[type[Term], ...]) -> Iterator[Term]:
         seen, waiting = {self}, [self]
         while waiting:
             yield (term := waiting.pop())

@@ -114,17 +114,17 @@ class Goal:
     def whole(self) -> frozenset[Symbol]:
         return (self.counts | self._stated_whole | set(self._limits)) & self.everything.symbols
 
-    def map(self, change: Callable[[Term], Term]) -> "Goal":
+    def map(self, change: Callable[[Term], Term]) -> Goal:
         """The goal with the same change made to both sides."""
         return replace(self, left=change(self.left), right=change(self.right))
 
-    def substituted(self, values: Mapping[Any, Term]) -> "Goal":
+    def substituted(self, values: Mapping[Any, Term]) -> Goal:
         return self.map(lambda side: substitute(side, values))
 
-    def given(self, *premises: Condition) -> "Goal":
+    def given(self, *premises: Condition) -> Goal:
         return replace(self, premises=tuple(dict.fromkeys((*self.premises, *premises))))
 
-    def proportional(self, varying: tuple[Varying, ...]) -> "Goal":
+    def proportional(self, varying: tuple[Varying, ...]) -> Goal:
         """The ∝ between the sides, without any evidence that is one of its constants."""
 
         def dropped(term: Term) -> Term:

@@ -32,13 +32,13 @@ class Matrix:
     def number(self) -> sp.Expr:
         return self.terms.get((), sp.S.Zero)
 
-    def scaled(self, scale: sp.Expr) -> "Matrix":
+    def scaled(self, scale: sp.Expr) -> Matrix:
         return Matrix(self.rows, self.columns, collected((word, scale * c) for word, c in self.terms.items()))
 
-    def __add__(self, other: "Matrix") -> "Matrix":
+    def __add__(self, other: Matrix) -> Matrix:
         return Matrix(self.rows, self.columns, collected([*self.terms.items(), *other.terms.items()]))
 
-    def __sub__(self, other: "Matrix") -> "Matrix":
+    def __sub__(self, other: Matrix) -> Matrix:
         return self + other.scaled(sp.S.NegativeOne)
 
 

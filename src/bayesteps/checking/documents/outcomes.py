@@ -26,7 +26,7 @@ class Outcome:
     if_used: str = ""  # what it is taken as, if a checked step turns out to use it
 
     @classmethod
-    def of(cls, verdict: Verdict, if_used: str = "") -> "Outcome":
+    def of(cls, verdict: Verdict, if_used: str = "") -> Outcome:
         return cls(Judgement(verdict), if_used=if_used)
 
     @property

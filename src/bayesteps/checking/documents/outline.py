@@ -64,7 +64,7 @@ class Chain:
         return self.passages[0]
 
     @property
-    def links(self) -> list["Link"]:
+    def links(self) -> list[Link]:
         return [Link(self, place) for place in range(len(self.statement.relations))]
 
 
@@ -94,7 +94,7 @@ class Link(NamedTuple):
     def where(self) -> str:
         return self.passage.where(self.right.position)
 
-    def seen_from(self, other: "Link") -> str:
+    def seen_from(self, other: Link) -> str:
         """Where it is, in as few words as tell it from another link's place."""
         here, there = self.passage.source, other.passage.source
         file, cell = (

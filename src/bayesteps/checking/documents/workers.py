@@ -95,10 +95,10 @@ class _Worker:
         self.connection.close()
 
 
-def check_files(jobs: Sequence[Job], seconds: float) -> Generator[Report | str, None, None]:
+def check_files(jobs: Sequence[Job], seconds: float) -> Generator[Report | str]:
     """For each job in order, its report, or the reason that there is none."""
     waiting = deque(enumerate(jobs))
-    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    cores = os.process_cpu_count() or 1
     idle: list[_Worker] = []
     busy: list[_Worker] = []
     results: dict[int, Report | str] = {}

@@ -32,7 +32,7 @@ def _of(node: Node, args: list[Interval]) -> Interval:
                 (own[1] for own in parts), node.columns[0]
             )
         case Product():
-            return reduce(_times, map(_power, args, node.exponents))
+            return reduce(_times, map(_power, args, node.exponents, strict=True))
         case Call() if node.operation.increasing:
             low, high = (node.operation.value(*ends) for ends in zip(*args, strict=True))
             return np.fmax(low, -_INFINITY), np.fmin(high, _INFINITY)

@@ -1,7 +1,7 @@
 """Small matrices of formulas. An array holds floats if all its entries are known, and else nodes."""
 
 from collections.abc import Iterator, Sequence
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -9,7 +9,7 @@ from bayesteps.inference.graph import arithmetic as ar
 from bayesteps.inference.graph.nodes import Constant, Groups, Node
 from bayesteps.inference.graph.rows import sum_of_squares, take
 
-Entries: TypeAlias = Any  # an array
+type Entries = Any  # an array
 
 
 def nodes(entries: Entries) -> Entries:
@@ -75,7 +75,7 @@ class Factored(NamedTuple):
     is_upper: bool = True
 
     @classmethod
-    def of(cls, matrix: Entries) -> "Factored":
+    def of(cls, matrix: Entries) -> Factored:
         """Cholesky's factors without roots. Known entries that are not positive definite raise an error."""
         if matrix.dtype != object:
             root = np.linalg.cholesky(matrix).T
@@ -88,7 +88,7 @@ class Factored(NamedTuple):
                     left[a, b] = ar.subtract(left[a, b], ar.multiply(rows[k, a], left[k, b]))
         return cls(ar.ONE, rows, np.diag(left))
 
-    def inverse(self) -> "Factored":
+    def inverse(self) -> Factored:
         scale = ar.power(self.scale, -1)
         weights = folded([ar.power(own, -1) for own in nodes(self.weights)])
         upper = self.rows if self.is_upper else self.rows.T
@@ -107,7 +107,9 @@ class Factored(NamedTuple):
         if object not in (self.rows.dtype, self.weights.dtype):
             return (self.rows.T * self.weights) @ self.rows
         columns, weights = nodes(self.rows).T, nodes(self.weights)
-        return folded([[ar.add(*map(ar.multiply, weights, a, b)) for b in columns] for a in columns])
+        return folded(
+            [[ar.add(*map(ar.multiply, weights, a, b, strict=True)) for b in columns] for a in columns]
+        )
 
     def log_determinant(self) -> Node:
         return ar.add(ar.scaled(len(self.rows), ar.log(self.scale)), *map(ar.log, nodes(self.weights)))
@@ -123,7 +125,7 @@ class Factored(NamedTuple):
         squares = sum_of_squares(self.weights[:, None], line, groups)
         return ar.combination((weight, ar.multiply(self.scale, own)) for weight, own in ar.terms(squares))
 
-    def trace_with(self, other: "Factored") -> Node:
+    def trace_with(self, other: Factored) -> Node:
         """The trace of the two matrices' product, as a sum of squares."""
         pairs = zip(nodes(other.weights), other.rows, strict=True)
         return ar.add(

@@ -4,7 +4,7 @@ import math
 from collections.abc import Callable, Hashable, Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, Self, TypeAlias
+from typing import Any, Self
 from weakref import WeakValueDictionary
 
 import numpy as np
@@ -12,8 +12,8 @@ from numpy.typing import NDArray
 
 from bayesteps.inference.graph.operations import Operation
 
-Index: TypeAlias = NDArray[np.intp]
-Numbers: TypeAlias = Any  # a float64, or a column of them that are not all the same
+type Index = NDArray[np.intp]
+type Numbers = Any  # a float64, or a column of them that are not all the same
 
 _MADE: WeakValueDictionary[tuple[Any, ...], Any] = WeakValueDictionary()
 
@@ -31,7 +31,7 @@ class Variable:
     high: float = math.inf
     whole: bool = False
     simplex: bool = False
-    matrix: "Variable | None" = None
+    matrix: Variable | None = None
     labels: Sequence[Hashable] | None = None
 
     @property
@@ -48,11 +48,11 @@ class Groups:
     size: int
 
     @classmethod
-    def of(cls, index: Index, rows: int, size: int) -> "Groups":
+    def of(cls, index: Index, rows: int, size: int) -> Groups:
         return cls(index if len(index) == rows else np.repeat(index, rows), size)
 
     @classmethod
-    def single(cls, rows: int) -> "Groups":
+    def single(cls, rows: int) -> Groups:
         return cls(np.zeros(rows, np.intp), 1)
 
     @cached_property
@@ -97,14 +97,14 @@ def _key(column: Any) -> Hashable:
 class Node:
     """`columns` are the node's own arrays that have an entry for each row."""
 
-    args: tuple["Node", ...]
+    args: tuple[Node, ...]
     columns: tuple[Any, ...]
     rows: int
     variables: frozenset[Variable]
     positive: bool
 
     @classmethod
-    def _made(cls, args: tuple["Node", ...], columns: tuple[Any, ...] = (), **fields: Any) -> Self:
+    def _made(cls, args: tuple[Node, ...], columns: tuple[Any, ...] = (), **fields: Any) -> Self:
         key: tuple[Any, ...] = (cls, args, *fields.values(), *[_key(own) for own in columns])
         if (node := _MADE.get(key)) is None:
             node = _MADE[key] = cls()
@@ -120,7 +120,7 @@ class Node:
 
 class Constant(Node):
     @classmethod
-    def of(cls, value: Numbers) -> "Constant":
+    def of(cls, value: Numbers) -> Constant:
         return cls._made((), (tidy(value),))
 
     @property
@@ -137,7 +137,7 @@ class Element(Node):
     variable: Variable
 
     @classmethod
-    def of(cls, variable: Variable, index: Index | None = None) -> "Element":
+    def of(cls, variable: Variable, index: Index | None = None) -> Element:
         index = np.arange(variable.size) if index is None else index
         return cls._made((), (tidy_index(index),), variable=variable)
 
@@ -154,7 +154,7 @@ class Sum(Node):
     """A constant, plus each argument times its coefficient."""
 
     @classmethod
-    def of(cls, constant: Numbers, terms: dict[Node, Numbers]) -> "Sum":
+    def of(cls, constant: Numbers, terms: dict[Node, Numbers]) -> Sum:
         return cls._made(tuple(terms), (constant, *terms.values()))
 
     def _describe(self) -> None:
@@ -166,7 +166,7 @@ class Product(Node):
     exponents: tuple[float, ...]
 
     @classmethod
-    def of(cls, factors: dict[Node, float]) -> "Product":
+    def of(cls, factors: dict[Node, float]) -> Product:
         return cls._made(tuple(factors), exponents=tuple(factors.values()))
 
 
@@ -174,7 +174,7 @@ class Call(Node):
     operation: Operation
 
     @classmethod
-    def of(cls, operation: Operation, *args: Node) -> "Call":
+    def of(cls, operation: Operation, *args: Node) -> Call:
         return cls._made(args, operation=operation)
 
     def _describe(self) -> None:
@@ -187,7 +187,7 @@ class Total(Node):
     size: int
 
     @classmethod
-    def of(cls, node: Node, weights: Numbers, groups: Groups) -> "Total":
+    def of(cls, node: Node, weights: Numbers, groups: Groups) -> Total:
         return cls._made((node,), (groups.index, weights), size=groups.size)
 
     @property
@@ -204,7 +204,7 @@ class Take(Node):
     """For each row, one row of a total."""
 
     @classmethod
-    def of(cls, node: Total, index: Index) -> "Take":
+    def of(cls, node: Total, index: Index) -> Take:
         return cls._made((node,), (tidy_index(index),))
 
     def _describe(self) -> None:

@@ -25,7 +25,7 @@ class Operation:
     positive: bool = False
 
     @classmethod
-    def differenced(cls, value: Callable[..., Any], arguments: int) -> "Operation":
+    def differenced(cls, value: Callable[..., Any], arguments: int) -> Operation:
         """One whose slopes are taken from central differences."""
 
         def slope(at: int) -> Callable[..., Any]:

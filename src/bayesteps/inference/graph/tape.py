@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import reduce
 from operator import itemgetter
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, NamedTuple
 
 import numpy as np
 from scipy import sparse
@@ -24,7 +24,7 @@ from bayesteps.inference.graph.nodes import (
 from bayesteps.sampling.inputs import Floats
 
 #: The value of some variables, each of shape (size, lanes).
-State: TypeAlias = Mapping[Variable, Floats]
+type State = Mapping[Variable, Floats]
 
 _CACHED = 2**16  # numbers in an array that stays in the processor's cache
 
@@ -100,7 +100,7 @@ class Tape:
             case Sum():
                 return self._sum(node, args)
             case Product():
-                return reduce(self._multiply, map(self._power, args, node.exponents))
+                return reduce(self._multiply, map(self._power, args, node.exponents, strict=True))
             case Call(operation=operation):
                 pulls = [own and (lambda g, *values, f=own: g * f(*values)) for own in operation.slopes]
                 return self._record(operation.value, args, *pulls)

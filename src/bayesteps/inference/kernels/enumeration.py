@@ -27,8 +27,8 @@ class Enumeration(Exact):
         (x,), count = self.variables, len(self.values)
         tiled = {own: np.tile(state[own], count) for own in self.tape.inputs if own is not x}
         tiled[x] = np.broadcast_to(self.values.repeat(lanes), (x.size, count * lanes))
-        logs = np.broadcast_to(np.fmax(self.tape(tiled)[0], ops.IMPOSSIBLE), tiled[x].shape)
-        logs = logs.reshape(x.size, count, lanes).swapaxes(0, 1)
+        flat = np.broadcast_to(np.fmax(self.tape(tiled)[0], ops.IMPOSSIBLE), tiled[x].shape)
+        logs = flat.reshape(x.size, count, lanes).swapaxes(0, 1)
         return {x: x.low + pick(np.exp(logs - logs.max(axis=0)), rng)}
 
     def marginal(self) -> Joint:

@@ -26,7 +26,7 @@ from bayesteps.terms.matrices import shape_of
 from bayesteps.terms.symbols import Symbol
 
 _WORDS = {">": "positive", "≥": "at least 0", "≠": "other than 0", "=": "0", "real": ""}
-_TESTS = {">": np.greater, "≥": np.greater_equal, "≠": np.not_equal, "=": np.equal}
+_TESTS: dict[str, np.ufunc] = {">": np.greater, "≥": np.greater_equal, "≠": np.not_equal, "=": np.equal}
 _MOST_WRITTEN_OUT = 64  # terms of a sum, or values of an unknown subscript
 
 
@@ -48,10 +48,10 @@ class Frame:
     walls: list[Factor] = field(default_factory=list)
     checks: bool = True
 
-    def only(self, rows: Index) -> "Frame":
+    def only(self, rows: Index) -> Frame:
         return replace(self, rows=len(rows), indices={axis: own[rows] for axis, own in self.indices.items()})
 
-    def extended(self, axis: Symbol) -> tuple["Frame", Index]:
+    def extended(self, axis: Symbol) -> tuple[Frame, Index]:
         """A row for each value of one more subscript, and the row that each came from."""
         size = self.scope.data.layout.sizes[axis]
         if np.ndim(size):
@@ -63,7 +63,7 @@ class Frame:
         index = np.arange(len(parents)) - (counts.cumsum() - counts)[parents]
         return replace(frame, indices={**frame.indices, axis: index}), parents
 
-    def over(self, axes: Axes, *terms: Term) -> "Frame":
+    def over(self, axes: Axes, *terms: Term) -> Frame:
         """All values of some subscripts, but those at which the terms use a masked value."""
         frame = self
         for axis in self.scope.data.layout.outer_first(axes):
@@ -202,15 +202,15 @@ class Frame:
         )
         return ar.subtract(ar.ONE, holds) if relation in ">≠" else holds
 
-    def each(self, axis: Symbol) -> Iterator["Frame"]:
+    def each(self, axis: Symbol) -> Iterator[Frame]:
         """The same rows, at each value of another subscript in turn."""
         for k in range(self.scope.data.layout.sizes[axis]):
             yield self.at(axis, np.full(self.rows, k))
 
-    def at(self, axis: Symbol, index: Index) -> "Frame":
+    def at(self, axis: Symbol, index: Index) -> Frame:
         return replace(self, rows=len(index), indices={**self.indices, axis: index})
 
-    def _inside(self, term: tm.Sum | tm.Product) -> tuple["Frame", Groups]:
+    def _inside(self, term: tm.Sum | tm.Product) -> tuple[Frame, Groups]:
         inside, parents = self.extended(term.variable)
         if len(inside.present(term.body)) < inside.rows:
             raise ValueError("a sum or a product in the model runs over masked values: drop them instead")

@@ -12,7 +12,7 @@ from bayesteps.checking import arguments
 from bayesteps.checking.display import typeset_model
 from bayesteps.inference.posterior import Posterior, Sampler, plans
 from bayesteps.inference.sweeps import Sweeps, kernels_of
-from bayesteps.models.derived import conditionals, updates
+from bayesteps.models.derived import conditionals
 from bayesteps.models.derived.binding import Binding
 from bayesteps.models.derived.conditionals import Conditional, Conditionals
 from bayesteps.models.derived.fit import Fit, as_drawn, require_room
@@ -21,6 +21,7 @@ from bayesteps.models.derived.network import Network, Quantity, plain_name
 from bayesteps.models.derived.shapes import shaped
 from bayesteps.models.derived.starts import completed_start, given_start
 from bayesteps.models.derived.symbolic import Symbolic
+from bayesteps.models.derived.updates import Updates, of_a_plan, of_a_sweep
 from bayesteps.models.derived.values import Data, Reader
 from bayesteps.sampling.inputs import Seed, count
 from bayesteps.terms import Term
@@ -138,7 +139,7 @@ class Model:
             raise ValueError("data gives a value for every variable, so there is nothing to draw")
         return binding
 
-    def updates(self, data: Mapping[str, Any], *, plain: bool = False) -> updates.Updates:
+    def updates(self, data: Mapping[str, Any], *, plain: bool = False) -> Updates:
         r"""How `gibbs` first tries to draw each unknown with these data, and what it integrates out.
 
         With `plain`, the updates of the plain chain, which `gibbs` runs when it is given `init`.
@@ -153,8 +154,8 @@ class Model:
         with np.errstate(all="ignore"):
             binding = self._bind(self._reader.read(data))
             if plain:
-                return updates.of_a_sweep(binding.owners, kernels_of(binding.joint))
-            return updates.of_a_plan(binding.owners, next(plans(binding.joint)))
+                return of_a_sweep(binding.owners, kernels_of(binding.joint))
+            return of_a_plan(binding.owners, next(plans(binding.joint)))
 
     def gibbs(
         self,

@@ -195,7 +195,7 @@ class _Ranges:
             self._label(own.axes[1], keys, name)
         columns = [data.iloc[:, at] for at in range(len(keys))] if hasattr(data, "columns") else data.T
         found = [_floats(f"{name}[{key!r}]", column) for key, column in zip(keys, columns, strict=True)]
-        table = (np.ma.array if any(map(np.ma.is_masked, found)) else np.array)(found).reshape(
+        table = (np.ma.array(found) if any(map(np.ma.is_masked, found)) else np.array(found)).reshape(
             data.shape[::-1]
         )
         return table.T if self.layout.outer_first(own.axes) == own.axes else table

@@ -45,7 +45,7 @@ class Key:
         plan = Plan(self._passages, self._assume)
         return [_problem(plan, list(goals)) for _, goals in groupby(self.goals, lambda own: own.problem)]
 
-    def under(self, aliases: Aliases) -> "Key":
+    def under(self, aliases: Aliases) -> Key:
         """The key as it would read with a student's letters."""
         if aliases and aliases not in self._aliased:
             passages = [replace(own, display=aliases.display(own.display)) for own in self._passages]
