@@ -33,21 +33,25 @@ _SIGNS = {"positive": ">", "negative": "<", "nonnegative": "≥", "nonpositive":
 
 
 @contextmanager
-def within_limits() -> Iterator[None]:
-    """Turn a passed limit into a `ReadError`.
-
-    Meanwhile the collector of cycles runs seldom: it would take a quarter of the time, and find little.
-    """
+def seldom_collecting() -> Iterator[None]:
+    """The collector of cycles would take a quarter of the checker's time, and find little."""
     thresholds = gc.get_threshold()
     gc.set_threshold(thresholds[0] and max(thresholds[0], _YOUNG_OBJECTS))
     try:
         yield
+    finally:
+        gc.set_threshold(*thresholds)
+
+
+@contextmanager
+def within_limits() -> Iterator[None]:
+    try:
+        with seldom_collecting():
+            yield
     except RecursionError:
         raise ReadError("the formula nests too deeply") from None
     except TooLarge as error:
         raise ReadError(str(error)) from None
-    finally:
-        gc.set_threshold(*thresholds)
 
 
 def several(given: Texts) -> tuple[Text, ...]:

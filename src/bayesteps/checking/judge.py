@@ -145,6 +145,22 @@ def unknown_parts(term: tm.Term) -> dict[Hashable, str]:
     )
 
 
+def by_algebra(context: Context, claim: Claim, posed: Posed) -> Judgement | None:
+    """The judgement, if the algebra proves the usual reading or one as good."""
+    if (proof := attempt(posed.goal)).proved:
+        return Judgement(confirmed(posed.goal, proof).assuming(posed.trace.assumed), posed, needs=proof.needs)
+    for other, meaning in equally_usual(context, claim, posed):
+        if (
+            other.goal.varying != ()
+            and (found := attempt(other.goal)).proved
+            and (verdict := confirmed(other.goal, found))
+        ):
+            assumed = other.trace.assumed
+            meaning = "" if assumed != posed.trace.assumed else meaning
+            return Judgement(verdict.assuming(assumed).noting(meaning), other, needs=found.needs)
+    return None
+
+
 def judge(context: Context, claim: Claim, choices: Choices | None = None) -> Judgement:
     """Proved under the usual reading or one as good; refuted only if no other reading saves it."""
     try:
@@ -157,23 +173,16 @@ def judge(context: Context, claim: Claim, choices: Choices | None = None) -> Jud
         return Judgement(
             undecided("the ∝ is in none of the model's unknowns; say what it is in, with wrt"), posed
         )
-    if (proof := attempt(posed.goal)).proved:
-        return Judgement(confirmed(posed.goal, proof).assuming(posed.trace.assumed), posed, needs=proof.needs)
-    for other, meaning in equally_usual(context, claim, posed):
-        if (
-            other.goal.varying != ()
-            and (found := attempt(other.goal)).proved
-            and (verdict := confirmed(other.goal, found))
-        ):
-            assumed = other.trace.assumed
-            meaning = "" if assumed != posed.trace.assumed else meaning
-            return Judgement(verdict.assuming(assumed).noting(meaning), other, needs=found.needs)
+    if (found := by_algebra(context, claim, posed)) is not None:
+        return found
     goal = posed.goal
     if reason := _lacking(posed, context.complete):
         return Judgement(unread(reason), posed)
-    result = quick if (quick := refute(goal)).witness else refute(goal, thorough=True)
+    result = refute(goal)
+    if not result.witness and (result.defined or result.gave_up or goal.arrays):  # else it has no point
+        result = refute(goal, thorough=True)
     if result.witness is None:
-        return Judgement(undecided(_obstacle(proof, result), *_series_hint(goal)), posed)
+        return Judgement(undecided(_obstacle(attempt(goal), result), *_series_hint(goal)), posed)
     failure = Judgement(
         Verdict("refuted", counterexample=wording.counterexample(goal, result.witness)).noting(posed.remark),
         posed,

@@ -95,20 +95,12 @@ class Evaluator:
             case tm.Variable(symbol) if symbol in bound and symbol != undrawn(symbol):
                 return lambda: values[symbol](tuple([rounded(own()) for own in parts]))
             case tm.Variable(symbol):
-
-                def drawn(at: tuple[int, ...]) -> Any:
-                    if (key := (drawn, at)) not in self._known:
-                        self.work.spend(_DRAWING * ((symbol, at) not in self.point.drawn))
-                        self._known[key] = arithmetic.convert(self.point.value(symbol, at))
-                    return self._known[key]
+                is_moved = symbol in bound
 
                 def element() -> Any:
                     at = tuple([rounded(own()) for own in parts])
-                    return (
-                        drawn(at) + sum(d for k, d in values[symbol] if k == at)
-                        if symbol in bound
-                        else drawn(at)
-                    )
+                    value = self._value(symbol, at)
+                    return value + sum(d for k, d in values[symbol] if k == at) if is_moved else value
 
                 return element
             case tm.Defined() | tm.Evidence():
@@ -167,8 +159,11 @@ class Evaluator:
                 return lambda: arithmetic.limit(f, parts[0]())
         assert_never(term)
 
-    def _value(self, law: Symbol, at: tuple[int, ...]) -> Any:
-        return self.arithmetic.convert(self.point.value(law, at))
+    def _value(self, x: Symbol, at: tuple[int, ...]) -> Any:
+        if (value := self._known.get(key := (x.identity, at))) is None:
+            self.work.spend(_DRAWING * ((x, at) not in self.point.drawn))
+            value = self._known[key] = self.arithmetic.convert(self.point.value(x, at))
+        return value
 
     def _expectation(self, term: tm.Expectation, bound: Bound, given: list[Value]) -> Value:
         """Over a few outcomes. A given value that none of them has counts as the nearest one."""
@@ -178,12 +173,13 @@ class Evaluator:
             Arithmetic.approximate,
         )
         arrays = {own.symbol for own in term.find(tm.Array)} if term.has_matrices else set()
+        laws = {x: law_of(x) for x in term.variables}
 
         def at(outcome: int) -> Any:
             self.work.spend(self.arithmetic.cost * min(term.body.size, 50))
             outside = {x: values.get(x) for x in term.variables}
-            for x in term.variables:
-                elements = outcomes.Outcome(self._value, law_of(x), outcome)
+            for x, law in laws.items():
+                elements = outcomes.Outcome(self._value, law, outcome)
                 values[x] = elements if x.rank or x in arrays else elements(())
             try:
                 return body()

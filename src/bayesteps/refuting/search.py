@@ -318,6 +318,26 @@ class Search:
         """Whether the goal fails, or has no value, at another goal's witness."""
         return (pair := self._pair_at(witness)) is None or self.differ(*pair)
 
+    def surviving(self, witness: Witness, variants: Sequence[tuple[tm.Term, tm.Term]]) -> list[int]:
+        """Which of some other pairs of sides may hold at a witness. What they share is evaluated once."""
+        found: dict[int, list[Sides]] = {at: [] for at in range(len(variants))}
+        held = []
+        for point in witness.points:
+            evaluate = self._evaluator(point.changed({}), self.digits)
+            for at in list(found):
+                left, right = map(probed, variants[at])
+                try:
+                    found[at].append((evaluate(left), evaluate(right)))
+                except Overflow:
+                    held.append(at)  # only more digits can tell
+                    del found[at]
+                except Undefined, OutOfWork:
+                    del found[at]
+        for at, sides in found.items():
+            with suppress(ZeroDivisionError):
+                held += [at] * (not self.differ(*self.pair(sides)))
+        return held
+
     def gap_at(self, witness: Witness) -> Any:
         return pair[0] - pair[1] if (pair := self._pair_at(witness)) else None
 

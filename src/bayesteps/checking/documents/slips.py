@@ -8,7 +8,7 @@ from itertools import islice, product
 from bayesteps import terms as tm
 from bayesteps.checking.judge import may_hold
 from bayesteps.reading.formulas import is_opaque
-from bayesteps.refuting.search import Search, Witness
+from bayesteps.refuting.search import ALLOWANCE, Search, Witness
 from bayesteps.terms import Term
 from bayesteps.terms.arithmetic import ZERO, bare, number
 from bayesteps.terms.binders import rewrite, substitute
@@ -40,18 +40,13 @@ def is_near_miss(goal: Goal, witness: Witness) -> bool:
     """Whether one sign, a factor of 2 or one added number is all that keeps a goal from holding."""
     if not goal.symbols and not is_opaque(goal.everything):
         return False
-    mended = [
-        *(
-            replace(goal, right=own)
-            for own in islice(_mendings(goal.right, goal.right != ZERO), _MAX_MENDINGS)
-        ),
-        *(replace(goal, left=own) for own in islice(_mendings(goal.left, False), _MAX_MENDINGS)),
-    ]
-    return any(
-        not Search(own).fails_at(witness) and may_hold(own)
-        for own in mended
-        if ZERO not in (own.left, own.right) or goal.right != ZERO
-    )
+    rights = islice(_mendings(goal.right, goal.right != ZERO), _MAX_MENDINGS)
+    lefts = islice(_mendings(goal.left, False), _MAX_MENDINGS)
+    mended = [*((goal.left, own) for own in rights), *((own, goal.right) for own in lefts)]
+    mended = [own for own in mended if ZERO not in own or goal.right != ZERO]
+    held = Search(goal, ALLOWANCE).surviving(witness, mended)
+    goals = (replace(goal, left=mended[at][0], right=mended[at][1]) for at in held)
+    return any(not Search(own).fails_at(witness) and may_hold(own) for own in goals)
 
 
 def is_misnamed(goal: Goal, witness: Witness, stray: Symbol) -> bool:

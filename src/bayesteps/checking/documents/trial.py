@@ -10,9 +10,16 @@ from bayesteps.checking.documents import cues, rounding
 from bayesteps.checking.documents.outline import Link
 from bayesteps.checking.documents.plan import Plan, Step
 from bayesteps.checking.documents.slips import is_near_miss
-from bayesteps.checking.judge import Judgement, equally_usual, given_independence, judge, positive_names
+from bayesteps.checking.judge import (
+    Judgement,
+    by_algebra,
+    equally_usual,
+    given_independence,
+    judge,
+    positive_names,
+)
 from bayesteps.checking.verdict import Verdict, undecided, unread
-from bayesteps.reading.claims import Claim, Posed
+from bayesteps.reading.claims import Claim, Posed, pose
 from bayesteps.reading.context import Context, Definition, Entry, ModelLine, Premise, formula_of
 from bayesteps.reading.formulas import is_opaque
 from bayesteps.reading.givens import equations_of
@@ -205,14 +212,16 @@ def _with_values(context: Context, equations: list[Premise], claim: Claim, gener
 
     if not (given := [own for own in equations if bears(own.sides[0].name, own)]):
         return general
+    context = context.extend(*given)
     try:
-        special = judge(context.extend(*given), claim)
+        posed = pose(context, claim)
     except ShapeError:
         return general
-    if special.witness:
-        is_numeric = special.goal.right.symbols <= set(special.goal.varying_symbols)
-        return special if is_numeric else general
-    return special if special.verdict else general
+    is_numeric = posed.goal.right.symbols <= set(posed.goal.varying_symbols)  # or no failure would count
+    special = (
+        judge(context, claim) if is_numeric or posed.goal.varying == () else by_algebra(context, claim, posed)
+    )
+    return special if special is not None and (special.verdict or special.witness) else general
 
 
 def _nearest(context: Context, claim: Claim, failure: Judgement) -> Judgement:

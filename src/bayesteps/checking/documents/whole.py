@@ -71,6 +71,7 @@ def _checked(
         raise sources.FileError(f"{name}: {error}") from None
 
 
+@arguments.seldom_collecting()
 def check_sources(
     name: str,
     found: list[Source],
