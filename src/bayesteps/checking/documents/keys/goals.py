@@ -46,13 +46,13 @@ class Search:
                         return "not reached", None
                 elif not offer.is_worked:
                     unfinished += [offer] * bool(offer.link and offer.link == offer.link.chain.links[-1])
-                elif offer.is_about_it and offer.is_right:
+                elif offer.is_right and offer.is_about_it:
                     return "reached", offer
                 elif offer.link is None and self._names_a_posterior(offer):
                     return "not reached", None
         for offer in unfinished:
             with suppress(ReadError), arguments.within_limits():
-                if offer.is_about_it and offer.is_right:
+                if offer.is_right and offer.is_about_it:
                     return "not worked out", offer
         return "not reached", None
 
