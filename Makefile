@@ -31,7 +31,7 @@ notebooks: | $(UV)
 	$(UV) run python book/_tools/refresh.py $(NOTEBOOKS)
 
 bench: book
-	$(UV) run --with 'nutpie[pymc]' python tests/benchmarks/run.py
+	$(UV) run python tests/benchmarks/run.py
 
 .uv/bin/uv:
 	$(PYTHON) -m venv .uv

@@ -60,11 +60,8 @@ def processes(folder):
     python = [sys.executable, "-c"]
     yield "First summary, `SemiConjugateNormal`", duration(cold([*python, EXACT]))
     yield "First summary, `Model`", duration(cold([*python, DERIVED]))
-    for name, peer, runner in (("PyMC", with_pymc, python), ("JAGS", with_jags, ["Rscript", "-e"])):
-        yield (
-            f"First summary, {name}",
-            duration(cold([*runner, peer.COLD], 3)) if peer.version() else "missing",
-        )
+    for name, peer in (("PyMC", with_pymc), ("JAGS", with_jags)):
+        yield f"First summary, {name}", duration(cold(peer.cold(), 3)) if peer.version() else "missing"
     yield "`bayesteps --help`", duration(cold([*COMMAND, "--help"]))
     for steps in (60, 600):
         (path := folder / f"{steps}.md").write_text(document(steps), "utf-8")

@@ -53,3 +53,7 @@ def runs(problem, kept, budget=1.0):
         if "precision" in draws:
             draws["sigma2"] = 1 / draws.pop("precision")
         yield form, float(printed.split()[-1]), draws
+
+
+def cold():
+    return ["Rscript", "-e", COLD]

@@ -78,8 +78,9 @@ def _serve(connection: Connection) -> None:
 
 class _Worker:
     def __init__(self) -> None:
-        self.connection, theirs = multiprocessing.Pipe()
-        self.process = multiprocessing.Process(target=_serve, args=(theirs,), daemon=True)
+        processes = multiprocessing.get_context("spawn")  # the one way that every system has
+        self.connection, theirs = processes.Pipe()
+        self.process = processes.Process(target=_serve, args=(theirs,), daemon=True)
         self.process.start()
         theirs.close()
 
