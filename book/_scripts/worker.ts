@@ -32,7 +32,13 @@ async function start(runtime: Runtime): Promise<PyodideAPI> {
     file("packages.zip").then((own) => own.arrayBuffer()),
   ]);
   python.FS.writeFile("/packages.zip", new Uint8Array(packages));
-  python.runPython("import sys; sys.path_importer_cache.clear(); from bayesteps.page import reply");
+  python.runPython(`
+import gc, sys
+sys.path_importer_cache.clear()
+gc.disable()  # modules are no garbage, and need not be searched for it
+from bayesteps.page import reply
+gc.freeze()
+gc.enable()`);
   return python;
 }
 
