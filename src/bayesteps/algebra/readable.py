@@ -1,5 +1,7 @@
 """From a normal form back to plain SymPy, in a shape that a person would write."""
 
+from itertools import chain, count
+
 import sympy as sp
 
 from bayesteps.algebra.atoms import (
@@ -133,7 +135,9 @@ def plain(algebra: Algebra, expr: sp.Expr) -> sp.Expr:
             return sp.Heaviside(plain(algebra, first), 0)
         case Total() | Area():
             taken = {symbol.name for symbol in expr.atoms(sp.Symbol) if symbol in free(expr)}
-            letter = next(c for c in ("ijklrt" if isinstance(expr, Total) else "xuvwzt") if c not in taken)
+            letters = "ijklrt" if isinstance(expr, Total) else "xuvwzt"
+            numbered = (f"{letters[0]}_{k}" for k in count())
+            letter = next(own for own in chain(letters, numbered) if own not in taken)
             name = sp.Symbol(letter, **expr.args[1].assumptions0)
             body = plain(algebra, replace(first, {expr.args[1]: name}))
             limits = [plain(algebra, limit) for limit in expr.args[2:]]

@@ -17,7 +17,7 @@ from bayesteps.checking.verdict import Verdict
 from bayesteps.proving.translation import signed
 from bayesteps.reading.arrays import shaped
 from bayesteps.reading.claims import Claim, pose
-from bayesteps.reading.context import Context, Definition, Entry
+from bayesteps.reading.context import Context, Definition, Entry, convention_in
 from bayesteps.reading.formulas import is_opaque
 from bayesteps.reading.givens import with_premises, with_supports
 from bayesteps.reading.model import reader_of
@@ -166,7 +166,7 @@ class Derivation:
         with arguments.within_limits():
             context = self._context()
             entries = arguments.told(context, assumptions, "assume").entries[len(context.entries) :]
-            texts = [own for own in assumptions if not (isinstance(own, str) and ":" in own)]
+            texts = [own for own in assumptions if not (isinstance(own, str) and convention_in(own))]
             self._cells.add(
                 _Record(Call("assume", assumptions), tuple(map(arguments.display_of, texts)), entries)
             )
@@ -241,7 +241,7 @@ class Derivation:
     def check(
         self, text: Text, value: sp.Expr | None = None, *, wrt: Texts = (), assume: Texts = ()
     ) -> Verdict:
-        """The verdict on a line, as `step` would find it. Nothing is raised, and the line is not kept."""
+        """The verdict on a line, as `step` would find it. It is not kept, and a false one raises nothing."""
         return self._judge(self._context(), self._previous(), self._question(text, wrt, assume), value)[0]
 
     def step(

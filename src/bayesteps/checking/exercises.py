@@ -130,6 +130,8 @@ class Formula(Exercise):
     def _mark(self, answer: Any) -> Mark:
         if not isinstance(answer, str | Real | sp.Expr):
             return Mark("unmarked", "Give the answer as LaTeX in a string, or as a SymPy expression.")
+        if not isinstance(answer, str) and sp.sympify(answer).has(sp.nan):
+            return Mark("unmarked", "The answer is NaN, which is no number.")
         text = (
             as_latex(arguments.unwrapped(answer), self._is_of_matrices)
             if isinstance(answer, str)

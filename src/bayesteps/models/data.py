@@ -2,6 +2,7 @@
 
 import math
 import sys
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
@@ -59,10 +60,7 @@ class Summary:
                 x -= mean
                 sums = _merged(sums, (len(x), mean, float(np.einsum("i,i", x, x))))
         n, mean, ss = sums
-        if not math.isfinite(ss):
-            require_finite("y", y)
-        if not math.isfinite(ss) or (ss < sys.float_info.min and (values != values[0]).any()):
-            raise ValueError("the squares of y's spread are beyond the range of a float: change its units")
+        require_in_range(y, ss, lambda: bool((values != values[0]).any()))
         return cls(n=n, mean=float(shift) + mean, ss=ss)
 
     def __add__(self, other: Summary) -> Summary:
@@ -99,3 +97,11 @@ def _merged(one: tuple[int, float, float], other: tuple[int, float, float]) -> t
     gap = other_mean - mean
     between = n * k / (n + k) * gap * gap if n and k else 0.0
     return n + k, weighted_mean(mean, n, other_mean, k), ss + other_ss + between
+
+
+def require_in_range(y: ArrayLike, ss: float, varies: Callable[[], bool]) -> None:
+    """A sum of squares must neither overflow, nor underflow where the data vary."""
+    if not math.isfinite(ss):
+        require_finite("y", y)
+    if not math.isfinite(ss) or (ss < sys.float_info.min and varies()):
+        raise ValueError("the squares of y's spread are beyond the range of a float: change its units")

@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 lazy import pandas as pd
 
+from bayesteps.models.data import require_in_range
 from bayesteps.sampling.inputs import Floats, column, index_of, require_finite, unmasked
 
 
@@ -101,8 +102,6 @@ def summarise_groups(y: ArrayLike, groups: ArrayLike) -> GroupSummary:
         means = np.bincount(codes, x) / sizes
         x -= means[codes]
         within = float(np.einsum("i,i", x, x))
-    if not np.isfinite(within):
-        require_finite("y", y)
-        raise ValueError("the squares of y's spread are beyond the range of a float: change its units")
+    require_in_range(y, within, lambda: bool(x.any()))
     origin = float(shifts[sizes.argmax()]) if len(sizes) else 0.0
     return GroupSummary(distinct_labels("groups", labels), sizes, origin, shifts - origin + means, within)

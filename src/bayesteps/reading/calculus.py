@@ -7,7 +7,7 @@ from math import prod
 
 from bayesteps import terms as tm
 from bayesteps.probability.supports import support_of
-from bayesteps.reading.lexicon import Use
+from bayesteps.reading.lexicon import Use, label_of
 from bayesteps.reading.reader import Option, Reader
 from bayesteps.reading.shapes import Sign
 from bayesteps.syntax.alphabet import shown
@@ -187,8 +187,7 @@ def slope_of_antiderivatives(x: Symbol, term: Term) -> Term:
 
 def over(reader: Reader, name: Name, symbol: Symbol, body: Term, region: str, continuous: bool) -> Term:
     """Over a region that has only a name, or else over all the values of the variable."""
-    label = name.without("prime").key + "^2" * name.squared
-    region = region or (label.lower() if name.letter in "XYZ" else label)
+    region = region or label_of(name)
     reader.trace.reasons[region] = f"nothing says what values {shown(name.key)} takes; give the limits"
     return tm.Over(symbol, body, region, continuous)
 

@@ -211,8 +211,9 @@ class Context:
         """With τ in the model, τ = 1/σ² says what σ² is; and y = m + ε says what ε is."""
         found: dict[Symbol, Definition] = {}
         for line in (own for own in self.lines if own.noise):
-            mean = Formula(line.law.tokens[:-2]).bracketed()
-            error = Formula([*formula_of(line.targets[0]).tokens, Token("SIGN", "-", 0), *mean.tokens])
+            data, mean = formula_of(line.targets[0]), Formula(line.law.tokens[:-2]).bracketed()
+            first, second = (mean, data) if line.law.tokens[-2].value == "-" else (data, mean)
+            error = Formula([*first.tokens, Token("SIGN", "-", 0), *second.tokens])
             found[self.symbol(line.law.tokens[-1].value)] = Definition(line.law.tokens[-1].value, (error,))
         random = {own.name for own in self.random}
         for own in (own for own in self.entries if isinstance(own, Definition) and not own.parameters):

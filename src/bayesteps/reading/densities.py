@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from bayesteps.probability.graph import Query, Unanswered
 from bayesteps.reading import calculus, independence
+from bayesteps.reading.lexicon import label_of
 from bayesteps.reading.reader import Option, Reader, Standing, Trace
 from bayesteps.syntax.alphabet import shown
 from bayesteps.syntax.errors import ReadError
@@ -259,7 +260,7 @@ def _labelled(
         if name is None or argument.is_rest:
             raise ReadError("with no model, the arguments of p(·) must be names")
         running = any(own.key in reader.bound for own in Formula(name.subscript).names)
-        label = independence.label_of(replace(name, label="*", turn="") if running else name)
+        label = label_of(replace(name, label="*", turn="") if running else name)
         while label in seen:
             label += "'"
         seen.add(label)

@@ -8,6 +8,7 @@ from itertools import combinations
 from bayesteps.probability.expectations import single_element
 from bayesteps.reading import calculus, sample
 from bayesteps.reading.context import Independence
+from bayesteps.reading.lexicon import label_of
 from bayesteps.reading.premises import conditions_of
 from bayesteps.reading.reader import INDEPENDENT, Option, Reader, Trace
 from bayesteps.syntax.alphabet import shown
@@ -22,12 +23,6 @@ from bayesteps.terms.expectations import drawn, with_copies
 from bayesteps.terms.symbols import Symbol
 
 _UNUSED = "more follows from the independence that is stated"
-
-
-def label_of(name: Name) -> str:
-    """How a density knows one of its variables: X and x alike."""
-    label = name.without("prime").key + "^2" * name.squared
-    return label.lower() if name.letter in ("X", "Y", "Z", "Theta") else label
 
 
 def supposed(reader: Reader) -> bool:

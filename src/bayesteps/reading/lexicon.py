@@ -25,6 +25,14 @@ FUNCTION_LETTERS = frozenset(
 _symbol = lru_cache(maxsize=2**12)(Symbol)
 _RANGED = frozenset("ijktlmghrsn")
 
+_CAPITALS = ("X", "Y", "Z", "Theta")  # random variables, whose values are the small letters
+
+
+def label_of(name: Name) -> str:
+    """How a density knows one of its variables: X and x alike."""
+    label = name.without("prime").key + "^2" * name.squared
+    return label.lower() if name.letter in _CAPITALS else label
+
 
 class Use(Enum):
     INDEX = auto()
@@ -240,7 +248,7 @@ def _uses(display: Display) -> Iterator[tuple[Use, str]]:
             yield from ((Use.SIZE, name.key) for name in own.last.names)
     for statement in display.statements:
         if statement.relations[:1] == ("~",) and (names := statement.sides[0].names):
-            yield from [(Use.RANDOM, names[0].letter)] * (names[0].letter in ("X", "Y", "Z", "Theta"))
+            yield from [(Use.RANDOM, names[0].letter)] * (names[0].letter in _CAPITALS)
         for side in statement.sides:
             for at, token in enumerate(side.tokens):
                 after = side.tokens[at + 1 : at + 7]

@@ -8,7 +8,7 @@ from bayesteps.syntax.errors import ReadError
 from bayesteps.syntax.formulas import Formula
 from bayesteps.syntax.statements import Range, Statement
 from bayesteps.terms import Condition, Number, Term, Variable
-from bayesteps.terms.arithmetic import INFINITIES, ZERO, number
+from bayesteps.terms.arithmetic import INFINITIES, INFINITY, ZERO, number
 from bayesteps.terms.binders import rewrite, substitute
 from bayesteps.terms.conditions import Relation, compared
 from bayesteps.terms.expectations import is_law
@@ -28,7 +28,10 @@ def _compared(left: Term, relation: str, right: Term, whole: bool = False) -> li
     if relation not in _TURNED | _STRAIGHT:
         raise ReadError(f"the relation {relation} is not read as a condition")
     if left in INFINITIES or right in INFINITIES:
-        return []
+        if left == right or _STRAIGHT.get(relation) == "=":
+            raise ReadError("this comparison with infinity is not read")
+        low, high = (left, right) if relation in _TURNED else (right, left)
+        return [] if relation == "≠" or low == -INFINITY or high == INFINITY else [Condition(ZERO, ">")]
     if relation in _TURNED:
         return [compared(right, _TURNED[relation], left, whole)]
     return [compared(left, _STRAIGHT[relation], right, whole)]

@@ -365,7 +365,12 @@ class Shaper:
                 if value.structure == "general" or isinstance(term, tm.Array)
                 else tm.Condition(term, ">")
             )
-        return replace(condition, value=self.visit(value).term if relation == "=" else self.number(value))
+        try:
+            return replace(condition, value=self.visit(value).term if relation == "=" else self.number(value))
+        except ShapeError as error:
+            if relation == "=":
+                raise
+            raise ReadError(f"this inequality between matrices is not read: {error}") from None
 
     def _linear(self, term: Binder | tm.Expectation) -> Shaped:
         body = self.visit(term.body)

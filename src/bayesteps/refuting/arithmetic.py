@@ -105,7 +105,8 @@ class Arithmetic:
                 return self.exp(self.maths.loggamma(x))
             case "abs":
                 return abs(x)
-        self.exp(-x * x)  # erf and tanh come this close to their limits
+        if function in ("erf", "tanh", "sinh", "cosh"):  # a part of each is this small, and needs its digits
+            self.exp(-x * x if function == "erf" else -2 * abs(x))
         result = getattr(self.maths, "atan" if function == "arctan" else function)(x)
         return 0 * result if abs(result) < self._noise * abs(x) else result
 

@@ -146,7 +146,9 @@ def renumbered(tokens: Sequence[Token], top: Name | None, index: Token, label: s
 
 def _series(last: Sequence[Token], top: Name | None, adds: bool) -> list[Token]:
     at = last[0].position
-    letter = next(own for own in "ijl" if all(name.key != own for name in names_in(last)))
+    taken = {name.key for name in names_in(last)}
+    if not (letter := next((own for own in "ijl" if own not in taken), None)):
+        raise ReadError(r"the dots need an index, but i, j and l are taken; write \sum or \prod")
     index = Token("NAME", Name(letter), at)
 
     def braced(inside: Sequence[Token]) -> list[Token]:

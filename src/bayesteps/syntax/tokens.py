@@ -7,9 +7,9 @@ from itertools import takewhile
 from typing import Any
 
 from bayesteps.syntax import alphabet as abc
-from bayesteps.syntax.cases import as_a_matrix, as_indicators
 from bayesteps.syntax.errors import ReadError
 from bayesteps.syntax.names import Kind, Name, Token
+from bayesteps.syntax.rows import as_a_matrix, as_indicators
 from bayesteps.syntax.tex import MAX_NESTING, Piece, Stream, pieces
 
 MAX_DIGITS = 50

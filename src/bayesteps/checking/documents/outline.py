@@ -174,14 +174,12 @@ def chains_of(passages: Sequence[Passage]) -> list[Chain]:
         ):
             last = None
         own = last if is_display else len(chains) - 1 if chains and not passage.before.strip(" ,\n") else None
-        first, several = len(chains), sum(not _is_condition(each) for each in statements) > 1
+        first, kinds = len(chains), [_is_condition(each) for each in statements]
+        is_for_all = kinds.count(False) <= 1 or kinds == sorted(kinds)  # the conditions all come last
         for at, statement in enumerate(statements):
             places = (passage,) * len(statement.relations)
             if _is_condition(statement) and own is not None and (own >= first or at):
-                alone = not several or sum(map(_is_condition, statements[:at])) + len(statements) - at == len(
-                    [s for s in statements[at:] if _is_condition(s)]
-                )
-                for k in {own, *(range(first, len(chains)) if alone else ())}:
+                for k in {own, *(range(first, len(chains)) if is_for_all else ())}:
                     chains[k] = replace(chains[k], conditions=(*chains[k].conditions, statement))
                 chains.append(Chain(statement, places, is_condition=True))
             elif not statement.sides[0].tokens and own is not None:

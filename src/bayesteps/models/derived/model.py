@@ -76,7 +76,8 @@ class Model:
         return partial(Model, assume=self._assume), self._lines
 
     def __repr__(self) -> str:
-        return f"Model({', '.join(map(repr, self._lines))})"
+        assume = [f"assume={self._assume!r}"] * bool(self._assume)
+        return f"Model({', '.join([*map(repr, self._lines), *assume])})"
 
     def _repr_latex_(self) -> str | None:
         return typeset_model(self._lines)
@@ -208,7 +209,7 @@ class Model:
         with np.errstate(all="ignore"):
             known = self._reader.read(data)
             binding = self._bind(known)
-            numbers = chains * draws * sum(x.size for x in binding.order)
+            numbers = chains * draws * sum(x.size for x in binding.joint.unknowns)
             require_room("the draws", numbers, "ask for fewer draws or chains")
             if start := given_start(
                 binding, self._reader.match("init", {} if init is None else init), chains
