@@ -153,3 +153,19 @@ def test_names_may_be_typed_without_backslashes():
 def test_among_matrices_a_prime_is_a_transpose():
     d = bs.Derivation(assume=r"X \in \mathbb{R}^{n \times p}, y \in \mathbb{R}^n")
     assert d.exercise(r"X^T y + X^T y = ?", using="X, y").check("2X'(y)")
+
+
+@pytest.mark.parametrize(
+    ("value", "precision", "shown"),
+    [
+        (12345, {"tolerance": 0}, "12,345"),
+        (12345, {"decimals": 0}, "12,345"),
+        (1234.5678, {"decimals": 4}, "1234.5678"),
+    ],
+)
+def test_a_mark_quotes_every_digit_that_counts(value, precision, shown):
+    assert bs.exercises.Number(value, **precision).check(value).message.startswith(f"{shown} is the answer")
+
+
+def test_nan_is_not_read_as_a_name():
+    assert bs.Derivation().exercise(r"\sum_{i=1}^n 1 = ?").check(float("nan")).status == "unmarked"

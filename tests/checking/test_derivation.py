@@ -123,3 +123,10 @@ def test_no_tag_reaches_the_page():
     line = bs.Derivation().step(r"a + a = 2a \quad \text{<img src=x onerror=alert(1)>}")
     assert "onerror" in line._repr_latex_()
     assert "<img" not in line._repr_latex_()
+
+
+@pytest.mark.parametrize("sign", ["=", ":="])
+def test_an_assumed_definition_says_which_names_are_matrices(sign):
+    d = bs.Derivation()
+    d.assume(rf"M {sign} A^\top B^\top", "Gamma: scale")
+    assert d.check("A B = B A").status == "refuted"

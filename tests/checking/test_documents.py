@@ -390,3 +390,9 @@ def test_reading_on_does_not_change_what_a_claim_rests_on():
     (claim,) = claims.claims_in(arguments.display_of("a = a").statements[0], [])
     pose(context, claim).reader.formula(arguments.display_of("c").statements[0].sides[0])
     assert not pose(context, claim).trace.entries
+
+
+@pytest.mark.parametrize("conditions", [r"x > 0, \quad y > 0", r"y > 0, \quad x > 0"])
+def test_conditions_at_the_end_of_a_display_hold_for_all_of_it(conditions):
+    report = bs.check_text(rf"$$ \sqrt{{x^2}} = x, \quad \sqrt{{y^2}} = y, \quad {conditions} $$")
+    assert [own.status for own in report.findings].count("proved") == 2

@@ -139,3 +139,9 @@ def test_a_stray_word_in_a_column_of_text_is_the_one_named():
     seconds = pd.Series(["62", "60", "63", "n/a"], index=[0, 1, 2, 7])
     with pytest.raises(TypeError, match=r"y\[3\], in the row labelled 7, is 'n/a'"):
         GroupedNormal().posterior(seconds, list("aabb"))
+
+
+@pytest.mark.parametrize("unit", [1e-170, 1e170])
+def test_a_spread_beyond_a_float_is_blamed_on_the_units(unit):
+    with pytest.raises(ValueError, match="change its units"):
+        GroupedNormal().posterior(np.array([1, 2, 4, 3, 7, 9.0]) * unit, list("aabbcc"))

@@ -5,6 +5,9 @@ from functools import lru_cache
 
 import sympy as sp
 
+BY_ZERO = "it divides by zero"
+TOO_MUCH_WORK = "it passes the limit on the work for one step"
+
 
 class Undecided(Exception):
     """The algebra cannot go on. The message says why, in words meant for the reader."""
@@ -28,7 +31,7 @@ class Log(Atom):
 
 
 class Gamma(Atom):
-    """The gamma function, of an argument whose constant term lies in (0, 1]."""
+    """The gamma function, of an argument whose constant term lies in (0, 1], unless that is too far off."""
 
 
 class Negative(Atom):

@@ -13,6 +13,8 @@ import sympy as sp
 
 from bayesteps.algebra import polynomials
 from bayesteps.algebra.atoms import (
+    BY_ZERO,
+    TOO_MUCH_WORK,
     Gamma,
     Joint,
     Log,
@@ -84,7 +86,7 @@ def exact_power(base: sp.Expr, exponent: sp.Expr | int) -> sp.Expr:
     """``base**exponent``, refused where SymPy would set out to write down a vast number."""
     exponent = sp.S(exponent)
     if base == 0 and exponent.is_negative:
-        raise Undecided("it divides by zero")
+        raise Undecided(BY_ZERO)
     if exponent.is_Rational and abs(exponent) > 1:
         bits = max((max(abs(c.p), c.q).bit_length() for c in base.atoms(sp.Rational)), default=1)
         if bits * abs(exponent) > MAX_BITS:
@@ -204,7 +206,7 @@ class Normaliser:
         if expr not in self._forms:
             self._pieces += 1
             if self._pieces > MAX_PIECES:
-                raise Undecided("it passes the limit on the work for one step")
+                raise Undecided(TOO_MUCH_WORK)
             self._forms[expr] = self._normalise(expr)
         return self._forms[expr]
 

@@ -12,7 +12,7 @@ from math import lcm
 import sympy as sp
 from sympy.polys.rings import PolyElement, PolyRing
 
-from bayesteps.algebra.atoms import Parity, Root, Step, Undecided
+from bayesteps.algebra.atoms import BY_ZERO, Parity, Root, Step, Undecided
 
 MAX_TERMS = 3_000
 MAX_PRODUCT = 100_000  # pairs of terms in one multiplication
@@ -142,7 +142,7 @@ class Fraction:
             for arg in base.args:
                 self._find_atoms(arg, seen)
         elif base.is_finite is False or base is sp.nan:
-            raise Undecided("it divides by zero")
+            raise Undecided(BY_ZERO)
         else:
             self._roots[shared(base)] = lcm(self._roots.get(base, 1), exponent.q)
             if isinstance(base, Root):
@@ -178,7 +178,7 @@ class Fraction:
             (top, own), power = self._convert(base), int(exponent)
         if power < 0:
             if not top:
-                raise Undecided("it divides by zero")
+                raise Undecided(BY_ZERO)
             pieces = _irreducibles(top)
             scale = 1 / _constant(top, pieces)
             top, own = _multiply_out(self.ring(sp.QQ(scale.p, scale.q)), own.items()), pieces
@@ -250,7 +250,7 @@ def factor(expr: sp.Expr) -> tuple[sp.Rational, dict[sp.Expr, sp.Rational]]:
         for base, exponent in [expr.args] if expr.is_Pow else [(arg, 1) for arg in expr.args]:
             own, inner = factor(base)
             if own == 0 and exponent < 0:
-                raise Undecided("it divides by zero")
+                raise Undecided(BY_ZERO)
             constant *= own**exponent
             for piece, count in inner.items():
                 powers[piece] = powers.get(piece, 0) + count * exponent

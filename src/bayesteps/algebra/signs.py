@@ -30,6 +30,7 @@ ZERO: Signs = frozenset({0})
 NONNEGATIVE: Signs = frozenset({0, 1})
 NONPOSITIVE: Signs = frozenset({-1, 0})
 NONZERO: Signs = frozenset({-1, 1})
+ASSUMPTIONS = {POSITIVE: "positive", NONNEGATIVE: "nonnegative", NEGATIVE: "negative"}  # in SymPy's words
 
 _DEPTH = 6
 _SEARCHES = 80  # polynomials examined for one question

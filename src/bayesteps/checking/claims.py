@@ -83,10 +83,14 @@ def the_statement(display: Display) -> Statement:
     return chains[0]
 
 
+def subject_of(statement: Statement) -> Formula:
+    """The first side of a chain, as a density if it is given a distribution."""
+    return as_density(statement.sides[0]) if statement.relations[0] == "~" else statement.sides[0]
+
+
 def claims_in(statement: Statement, wrt: Sequence[Formula], head: Formula | None = None) -> list[Claim]:
     """The claim that each relation of a chain makes."""
-    first = statement.sides[0]
-    head = head or (as_density(first) if statement.relations[0] == "~" else first)
+    head = head or subject_of(statement)
     links = enumerate(zip(statement.relations, pairwise(statement.sides), strict=True))
     return [
         Claim(left, "=" if mark in "≔≕≟" else mark, right, head, wrt, "∝" in statement.relations[:at])

@@ -7,6 +7,7 @@ from typing import Any
 
 import sympy as sp
 
+from bayesteps.algebra.atoms import BY_ZERO
 from bayesteps.algebra.kernels import POSITIVE, UNIT
 from bayesteps.algebra.normal import NO_POINT
 from bayesteps.algebra.printing import latex
@@ -33,7 +34,7 @@ HEADINGS = {
 }
 _DOMAINS = {POSITIVE: "positive", UNIT: "between 0 and 1"}
 _PARAMETERS = {"scale2": "squared scale", "a": "first parameter", "b": "second parameter", "p": "chance"}
-_MEANINGLESS = {NOWHERE, NO_POINT, "it divides by zero"}
+_MEANINGLESS = {NOWHERE, NO_POINT, BY_ZERO}
 _ALWAYS_ALLOWED = {"e", "pi", "Gamma", "B", "I"}
 
 

@@ -3,9 +3,9 @@
 import matplotlib as mpl
 from matplotlib.rcsetup import cycler
 
-# Okabe and Ito's colours for colour-blind readers, less the yellow, which is faint on white.
-COLOURS = ["#0072B2", "#D55E00", "#009E73", "#E69F00", "#56B4E9", "#CC79A7", "#333333"]
 INK = "#333333"
+# Okabe and Ito's colours for colour-blind readers, less the yellow, which is faint on white.
+COLOURS = ["#0072B2", "#D55E00", "#009E73", "#E69F00", "#56B4E9", "#CC79A7", INK]
 
 
 def style() -> None:

@@ -103,7 +103,7 @@ def _distinct(modes: Modes) -> tuple[Modes, Floats]:
 
 
 def find_modes(target: Target, rng: np.random.Generator) -> Modes:
-    """Search until the modes that were reached just once hold little of the mass, so that few can be left.
+    """Search until the modes that were reached once or twice hold little mass, so that few can be left.
 
     The heaviest is first.
     """

@@ -24,6 +24,8 @@ from bayesteps.terms.conditions import Support
 from bayesteps.terms.symbols import Symbol
 
 DATA_LETTERS = ("y", "x", "Y", "X", "z", "Z")
+_TOGETHER = "integrating out every element of a vector together is not read"
+OBSERVED_LETTERS = (*DATA_LETTERS, "k")
 
 
 class Unanswered(ValueError):
@@ -105,12 +107,10 @@ class Graph:
         return x in self.of and self._using[x] == [self.of[x]]
 
     def is_observed(self, x: Symbol) -> bool:
-        """Data have Latin names, and nothing depends on them. Unless called x, y or z, they have parents."""
+        """Data are Latin names that nothing depends on: x, y, z or k, a vector, or any with parents."""
         latin = re.fullmatch(r"([a-oA-Zr-z])(bar)?(_\d+|_obs)?", x.spelling)
         return bool(
-            latin
-            and self.is_leaf(x)
-            and (latin[1] in (*DATA_LETTERS, "k") or x.rank or self.parents(self.of[x]))
+            latin and self.is_leaf(x) and (latin[1] in OBSERVED_LETTERS or x.rank or self.parents(self.of[x]))
         )
 
     def is_predicted(self, x: Symbol) -> bool:
@@ -187,7 +187,7 @@ class Graph:
             for target in (own for own in reversed(factor.targets) if own.symbol not in kept):
                 inside = [own for own in pieces if target.symbol in own[0].symbols or factor in own[1]]
                 if not all(factor.plates.keys() <= within[0].plates.keys() for _, within in inside):
-                    raise Unanswered("integrating out every element of a vector together is not read")
+                    raise Unanswered(_TOGETHER)
                 body = multiply(
                     within[0].over_plates(term, {*fixed, *factor.plates}) for term, within in inside
                 )
@@ -211,7 +211,7 @@ class Graph:
         x = fresh(target.symbol, body) if target.subscripts else target.symbol
         body = substitute(body, {target: Variable(x)})
         if target.subscripts and target.symbol in body.symbols:
-            raise Unanswered("integrating out every element of a vector together is not read")
+            raise Unanswered(_TOGETHER)
         return (Sum if support.whole else Integral)(x, body, support.low, support.high)
 
     def _lacks_a_constant(self, factor: Factor) -> bool:

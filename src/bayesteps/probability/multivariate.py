@@ -3,9 +3,9 @@
 import sympy as sp
 from sympy import Inverse, Transpose, exp, gamma, pi
 
-from bayesteps.algebra.kernels import POSITIVE, REAL
+from bayesteps.algebra.kernels import POSITIVE, REAL, Parameters
 from bayesteps.algebra.matrices.expressions import Det, Trace, difference, product, quadratic, total
-from bayesteps.algebra.matrices.integrals import MatrixFamily, MatrixKernel, Parameters, inverse
+from bayesteps.algebra.matrices.integrals import MatrixFamily, MatrixKernel, inverse
 
 _J = sp.Symbol("#j", integer=True, positive=True)
 

@@ -158,8 +158,11 @@ def prove_equivalent(goal: Goal) -> Proof:
             proved = equations.have_the_same_zeros(algebra, first, second, vectors)
             return _found(algebra, translate, goal) if proved else Proof(False)
         proof = _found(algebra, translate, goal)
-        shared = [x for x in first.free_symbols & second.free_symbols if x.is_Symbol and not x.is_integer]
-        shared = [x for x in shared if isinstance(x, sp.Symbol)]
+        shared = [
+            x
+            for x in first.free_symbols & second.free_symbols
+            if isinstance(x, sp.Symbol) and not x.is_integer
+        ]
         shared.sort(key=lambda x: (not second.coeff(x).is_Rational or second.coeff(x) == 0, x.name))
         proved = equations.are_multiples(algebra, first, second) or (
             equations.implies(algebra, first, second, shared)

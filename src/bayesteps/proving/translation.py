@@ -31,7 +31,6 @@ SIGNS: dict[Relation, sg.Signs] = {
     "=": sg.ZERO,
     "real": sg.ANY,
 }
-_KINDS = {sg.POSITIVE: "positive", sg.NONNEGATIVE: "nonnegative", sg.NEGATIVE: "negative"}
 
 Assumptions = Mapping[str, bool]
 
@@ -329,6 +328,6 @@ def signed(goal: Goal, keep: Collection[Symbol] = ()) -> Translation:
                 sign = "positive" if is_definite else "hermitian" if is_symmetric else None
                 sign = sign if isinstance(own, tm.Defined) else None
             else:
-                sign = _KINDS.get(algebra.sign(value))
+                sign = sg.ASSUMPTIONS.get(algebra.sign(value))
             kinds[own.symbol] = {**kinds.get(own.symbol, {"real": True}), **({sign: True} if sign else {})}
     return Translation(kinds, keep)

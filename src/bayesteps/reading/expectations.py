@@ -13,7 +13,7 @@ from bayesteps.reading.reader import Option, Reader, Trace
 from bayesteps.reading.shapes import Sign
 from bayesteps.syntax.alphabet import shown
 from bayesteps.syntax.errors import ReadError
-from bayesteps.syntax.formulas import Call, Formula, Group, group_of
+from bayesteps.syntax.formulas import Call, Formula, Group
 from bayesteps.syntax.names import Name
 from bayesteps.terms import Call as Function
 from bayesteps.terms import Condition, Defined, Guarded, Integral, Sum, Term, Transposed, Variable
@@ -132,7 +132,7 @@ def _under(reader: Reader, name: Name, group: Group, terms: Sequence[Term]) -> M
             return under_a_law(law, random[0])
     if below.call and densities.is_density(*below.call) and not group.separators:
         return lambda body: weighted(reader, below, body)
-    listed = group_of(below.bracketed().monomials[0].items[0])
+    listed = below.as_group
     if listed and all(own.name for own in listed.parts) and not listed.holds_a_relation:
         named = {x.name for x in reader.context.mentions(*listed.parts[: listed.before_the_bar])}
         is_a_parameter = named.isdisjoint(reader.randomness.names) and all(

@@ -150,11 +150,7 @@ class FormulaReader(Reader):
         context, lexicon = self.context, self.context.lexicon
         if name.letter in ("1", "I") and name.subscript:
             inside = Formula(name.subscript)
-            group = (
-                group_of(inside.items[0])
-                if inside.factor
-                else group_of(inside.bracketed().monomials[0].items[0])
-            )
+            group = group_of(inside.items[0]) if inside.factor else inside.as_group
             if group and group.holds_a_relation:
                 return indicator(self, group)
         if name.accents and lexicon.has(Sign.PRIMED, name.key):

@@ -179,7 +179,7 @@ def _named_factor(reader: Reader, law: Law, x: Variable) -> Factor:
 
 
 def plates_of(reader: Reader, targets: Sequence[Variable], density: Term) -> dict[Symbol, Term]:
-    """None, for a formula that is the density of a whole sample."""
+    """The last value of each subscript; empty for the density of a whole sample."""
     target = targets[0]
     if len({own.subscripts for own in targets}) > 1:
         raise ReadError("the variables of a joint density must all have the same subscripts")

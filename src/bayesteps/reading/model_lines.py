@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import Literal
 
-from bayesteps.probability.graph import DATA_LETTERS
+from bayesteps.probability.graph import DATA_LETTERS, OBSERVED_LETTERS
 from bayesteps.reading import densities
 from bayesteps.reading.claims import as_density
 from bayesteps.reading.context import Context, Entry, ModelLine, reciprocal_of
@@ -15,7 +15,7 @@ from bayesteps.syntax.formulas import Call, Formula
 from bayesteps.syntax.names import Name, Token
 from bayesteps.syntax.statements import Display, Statement
 
-_DATA = (*DATA_LETTERS, "k", *densities.THE_DATA)
+_DATA = (*OBSERVED_LETTERS, *densities.THE_DATA)
 
 #: What a line with the form of a model line is, given what came before. A `result` is for a new variable but
 #: holds the data; a `rival` gives a variable a second distribution.

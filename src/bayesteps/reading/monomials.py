@@ -297,7 +297,7 @@ def _ranged(reader: Reader, operator: Operator, letter: str, body: Term) -> Term
     low = reader.formula(rest) if mark in ("=", "≥") else ONE
     if mark == "≥" and kind is tm.Sum and not operator.above:
         return tm.Sum(index.symbol, body, low, INFINITY)
-    if mark == ":" and (group := group_of(rest.bracketed().monomials[0].items[0])):
+    if mark == ":" and (group := rest.as_group):
         chosen = indicator(reader.binding(letter), group)
         body = chosen * body if kind is tm.Sum else body**chosen
     elif mark not in ("", "=", "≠", "∈"):

@@ -91,7 +91,7 @@ def _is_a_symmetry(statement: Statement) -> bool:
 
 
 def _independence(statement: Statement) -> Independence:
-    first, second = (group_of(own.bracketed().monomials[0].items[0]) for own in statement.sides)
+    first, second = (own.as_group for own in statement.sides)
     assert first is not None and second is not None
     sides = []
     for parts in (first.parts, second.parts[: second.before_the_bar], second.parts[second.before_the_bar :]):

@@ -13,7 +13,7 @@ from bayesteps.terms.analysis import rational
 from bayesteps.terms.arithmetic import INFINITY, ONE, ZERO, multiply
 from bayesteps.terms.binders import Binder
 from bayesteps.terms.expectations import undrawn
-from bayesteps.terms.matrices import UNSIZED, Declared, Rows, Structure, ones
+from bayesteps.terms.matrices import ENTRY, UNSIZED, Declared, Rows, Structure, ones
 from bayesteps.terms.symbols import Symbol
 
 MAX_POWER = 8
@@ -247,7 +247,7 @@ class Shaper:
             return Shaped(x)
         rows, columns = map(self.sizes.term, own[1:])
         if x.symbol in self.listed:
-            k = Symbol("#entry", hidden=True)
+            k = ENTRY
             return own._replace(term=tm.Column(k, Variable(replace(key, rank=1), (Variable(k),)), ONE, rows))
         return own._replace(
             term=tm.Array(x.symbol, x.subscripts, rows, columns, self.structures.get(key, "general"))

@@ -128,7 +128,7 @@ class Density(Marginal):
         panel = (np.searchsorted(self._below, q, side="right") - 1).clip(0)
         left, half, wanted = self._left[panel], self._half[panel], q - self._below[panel]
         series = self._series[panel].T.copy()
-        slopes = series[1:] * np.arange(1, ORDER + 1)[:, None]
+        slopes = series[1:] * _DEGREES[:, None]
 
         def excess(t: Floats) -> tuple[Floats, Floats]:
             powers = _powers(t)

@@ -1,4 +1,4 @@
-"""The one error that reading raises."""
+"""The error for mathematics that cannot be read."""
 
 
 class ReadError(ValueError):

@@ -212,6 +212,11 @@ class Formula:
         tokens = [own._replace(value=spell(own.value)) if own.type == "NAME" else own for own in self.tokens]
         return Formula(tokens, self.position)
 
+    @property
+    def as_group(self) -> Group | None:
+        """Its parts, as they would be between brackets."""
+        return group_of(self.bracketed().monomials[0].items[0])
+
     def bracketed(self, before: Token | None = None) -> Formula:
         """``(formula)``, perhaps after a name or a function."""
         opening, closing = Token("OPEN", "(", self.position), Token("CLOSE", "(", self.position)

@@ -11,6 +11,7 @@ Kind = Literal[
     "POWER", "SUBSCRIPT", "BANG", "TRANSPOSE", "PRIME", "OPEN", "CLOSE", "BAR", "SEP",
     "RELATION", "ARROW", "STOP", "TILDE", "GAP", "COLUMN", "ROW", "BREAK",
 ]  # fmt: skip
+SPACING = ("GAP", "TILDE", "COLUMN", "ROW")
 
 
 class Token(NamedTuple):

@@ -5,8 +5,8 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from bayesteps.syntax.errors import ReadError
-from bayesteps.syntax.names import Name, Token, names_in, with_depths
-from bayesteps.syntax.tex import MAX_NESTING
+from bayesteps.syntax.names import SPACING, Name, Token, names_in, with_depths
+from bayesteps.syntax.tex import MAX_NESTING, TOO_DEEP
 from bayesteps.syntax.typeset import written
 
 _BEFORE_AN_OPERAND = ("OPEN", "SIGN", "TIMES", "SLASH", "SEP", "OPERATOR", "RELATION")
@@ -45,7 +45,7 @@ def paired(tokens: Sequence[Token]) -> list[Token]:
         if token.type == "OPEN":
             opened.append(len(result))
             if len(opened) > MAX_NESTING:
-                raise ReadError(f"it nests deeper than the limit of {MAX_NESTING} levels")
+                raise ReadError(TOO_DEEP)
         elif token.type == "CLOSE":
             if not opened or result[opened.pop()].value != token.value:
                 raise ReadError("its brackets do not match")
@@ -55,7 +55,7 @@ def paired(tokens: Sequence[Token]) -> list[Token]:
             result.insert(-1, token._replace(type="TIMES", value="*"))
             result.insert(-1, Token("NUMBER", token.value + "1", token.position))
             continue
-        if token.type not in ("GAP", "TILDE", "COLUMN", "ROW"):
+        if token.type not in SPACING:
             result.append(token)
     if opened:
         raise ReadError("a bracket is never closed")

@@ -7,14 +7,13 @@ from itertools import takewhile
 from typing import NamedTuple
 
 from bayesteps.syntax.formulas import Formula
-from bayesteps.syntax.names import Name, Token, with_depths
+from bayesteps.syntax.names import SPACING, Name, Token, with_depths
 from bayesteps.syntax.tex import Macro, expand, pieces
 from bayesteps.syntax.tokens import IsFamily, tokenize
 from bayesteps.syntax.typeset import RELATIONS
 
 INEQUALITIES = frozenset("<>≤≥≠∈≻")
 _OPERATORS = ("SIGN", "TIMES", "SLASH")
-_SPACING = ("GAP", "TILDE", "COLUMN", "ROW")
 _LEAD_IN = re.compile(
     r"\b(and|where|with|for|all|if|when|so|thus|hence|therefore|then|since|or|let|is|that)\W*$|:$", re.I
 )
@@ -176,7 +175,7 @@ def _parts(tokens: list[Token]) -> Iterator[tuple[list[Token], Statement]]:
         cut = None if depth > 0 else place if ends_an_aside else _cut(token, marked, place, part, complete)
         if cut is None:
             related |= token.type == "RELATION" and depth <= 0
-            part += [token] * (token.type not in _SPACING)
+            part += [token] * (token.type not in SPACING)
             continue
         if part:
             yield part, lead
@@ -216,7 +215,7 @@ def _cut(
         len(marked),
     )
     row = [own for own, _ in marked[place:end]]
-    ahead = [own for own in row if own.type not in _SPACING]
+    ahead = [own for own in row if own.type not in SPACING]
     relates = any(own.type == "RELATION" and depth <= 0 for own, depth in marked[place:end])
     if token.type == "WORDS":
         if complete and ahead and ahead[0].type in _OPERATORS:
@@ -229,7 +228,7 @@ def _cut(
     if token.type == "ROW":
         if part[-1].type in (*_OPERATORS, "RELATION") or ahead[0].type in ("TIMES", "SLASH"):
             return None
-        indented = row[0].type in _SPACING
+        indented = row[0].type in SPACING
         if ahead[0].type == "SIGN":
             return place if relates and not indented else None
         if complete and (part[-1].type in ("STOP", "SEP") or ("RELATION", "~") in (own[:2] for own in part)):

@@ -20,6 +20,7 @@ _PIECE = re.compile(
 _PAIRS = {"...": r"\ldots", ":=": r"\coloneqq", "=:": r"\eqqcolon", "<=": r"\le", ">=": r"\ge", "==": "="}
 _PAIRS |= {"**": "^"}  # as Python has it
 _PAIRS |= {"&lt;": "<", "&gt;": ">", "&amp;": "&", r"\_": "_", r"\*": "*"}  # as Markdown escapes them
+TOO_DEEP = f"it nests deeper than the limit of {MAX_NESTING} levels"
 
 
 class Piece(NamedTuple):

@@ -10,7 +10,7 @@ from bayesteps.syntax import alphabet as abc
 from bayesteps.syntax.errors import ReadError
 from bayesteps.syntax.names import Kind, Name, Token
 from bayesteps.syntax.rows import as_a_matrix, as_indicators
-from bayesteps.syntax.tex import MAX_NESTING, Piece, Stream, pieces
+from bayesteps.syntax.tex import MAX_NESTING, TOO_DEEP, Piece, Stream, pieces
 
 MAX_DIGITS = 50
 
@@ -82,7 +82,7 @@ def _label(subscript: list[Piece]) -> str:
 def tokenize(source: list[Piece], is_family: IsFamily, depth: int = 0) -> list[Token]:
     """Tokens for a formula. What cannot be read becomes an ERROR token, so that the rest still can be."""
     if depth > MAX_NESTING:
-        raise ReadError(f"it nests deeper than the limit of {MAX_NESTING} levels")
+        raise ReadError(TOO_DEEP)
     return _Tokenizer(source, is_family, depth).run()
 
 

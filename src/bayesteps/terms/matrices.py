@@ -17,6 +17,7 @@ from bayesteps.terms.symbols import Symbol
 Structure = Literal["general", "symmetric", "definite"]
 #: A size that is left for the formula around it to settle.
 UNSIZED = Variable(Symbol("#size", hidden=True))
+ENTRY = Symbol("#entry", hidden=True)
 
 
 class Shape(NamedTuple):
@@ -140,7 +141,7 @@ def declared(
 
 
 def ones(count: Term) -> Column:
-    return Column(Symbol("#entry", hidden=True), ONE, ONE, count)
+    return Column(ENTRY, ONE, ONE, count)
 
 
 def probed(term: Term) -> Term:

@@ -180,3 +180,14 @@ def test_a_covariate_outside_the_domain_of_its_function(term, x, wanted):
     model = bs.Model(rf"y_i \sim N(a + b {term}, 1)", r"p(a, b) \propto 1")
     with pytest.raises(ValueError, match=rf"x must be {wanted}, but x\[1\] is {x}"):
         model.gibbs({"x": [1, x, 3], "y": [1, 2, 4]})
+
+
+def test_formulas_count_among_the_draws_that_must_fit():
+    model = bs.Model(r"y_i \sim N(\mu, 1)", r"\mu \sim N(0, 1)", r"r_i = y_i - \mu")
+    with pytest.raises(MemoryError, match=r"would take 3,200\.\d GB"):
+        model.gibbs({"y": np.arange(100_000.0)}, 1_000_000)
+
+
+def test_a_model_prints_its_conventions():
+    model = bs.Model(r"y \sim Gamma(2, b)", r"b \sim Exp(1)", assume="Gamma: scale")
+    assert "Gamma: scale" in repr(model)

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import sympy as sp
 
 from bayesteps.algebra.atoms import Log, Undecided, free
-from bayesteps.algebra.kernels import Family
+from bayesteps.algebra.kernels import Family, Parameters
 from bayesteps.algebra.matrices import expressions as ex
 from bayesteps.algebra.matrices import moments
 from bayesteps.algebra.matrices.engine import Matrices, gradient
@@ -17,7 +17,6 @@ from bayesteps.algebra.polynomials import cancel, collect
 from bayesteps.algebra.signs import NONPOSITIVE, POSITIVE
 
 _NO_KERNEL = "an integral in it is of no kernel that the table of families holds"
-Parameters = tuple[sp.Expr, ...]
 
 
 def without_scale(matrix: sp.MatrixExpr) -> tuple[sp.Expr, sp.MatrixExpr]:

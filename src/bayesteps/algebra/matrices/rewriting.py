@@ -9,7 +9,7 @@ from itertools import count
 
 import sympy as sp
 
-from bayesteps.algebra.atoms import Undecided
+from bayesteps.algebra.atoms import TOO_MUCH_WORK, Undecided
 from bayesteps.algebra.normal import NO_POINT
 from bayesteps.algebra.polynomials import MAX_TERMS, TOO_LARGE, cancel
 
@@ -51,7 +51,7 @@ class Rules:
         if word not in self._reduced:
             self._steps += 1
             if self._steps > MAX_STEPS:
-                raise Undecided("it passes the limit on the work for one step")
+                raise Undecided(TOO_MUCH_WORK)
             places = ((at, at + size) for size in self._lengths for at in range(len(word) - size + 1))
             found = next(((a, b) for a, b in places if word[a:b] in self._rules), None)
             self._reduced[word] = self.reduce(self._applied(word, *found)) if found else {word: sp.S.One}

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
+from bayesteps.checking.documents.report import place_in_words
 from bayesteps.probability.families import family_spelt
 from bayesteps.syntax import macros as mc
 from bayesteps.syntax.errors import ReadError
@@ -42,7 +43,7 @@ class Passage:
     goal: str | None = None  # if a key wants this display reached, what it calls it
 
     def where(self, position: int) -> str:
-        return f"cell {self.source.cell}, " * bool(self.source.cell) + f"line {self.source.line(position)}"
+        return place_in_words(self.source.cell, self.source.line(position))
 
     @property
     def after(self) -> str:

@@ -15,6 +15,10 @@ _EMPTY = "no relation was found (maths stands between $ and $)"
 _MOST_PLACES = 8  # listed for one reason
 
 
+def place_in_words(cell: int | None, line: int) -> str:
+    return f"cell {cell}, " * bool(cell) + f"line {line}"
+
+
 def printable(text: str) -> str:
     """A stranger's text, with nothing in it that a terminal would act on."""
     return "".join(c if c.isprintable() else " " for c in text)
@@ -42,7 +46,7 @@ class Finding:
 
     @property
     def where(self) -> str:
-        return f"cell {self.cell}, " * bool(self.cell) + f"line {self.line}"
+        return place_in_words(self.cell, self.line)
 
     @property
     def differs(self) -> bool:

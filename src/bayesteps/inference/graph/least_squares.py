@@ -8,7 +8,7 @@ from scipy.linalg import solve_triangular
 from bayesteps.inference.graph.nodes import Numbers
 from bayesteps.sampling.inputs import Floats
 
-_ROUNDING = 4 * np.finfo(float).eps
+ROUNDING = 4 * np.finfo(float).eps
 
 
 def orthogonalised(weights: Numbers, columns: Sequence[Numbers], rows: int) -> Iterator[tuple[float, Floats]]:
@@ -33,7 +33,7 @@ def orthogonalised(weights: Numbers, columns: Sequence[Numbers], rows: int) -> I
             else sizes[:0]
         )
         pivot = (weights * left) @ left
-        noise = _ROUNDING * max(sizes[at], np.abs(parts) @ sizes[kept])
+        noise = ROUNDING * max(sizes[at], np.abs(parts) @ sizes[kept])
         if rank < rows and not np.sqrt(abs(pivot)) <= noise < np.inf:
             basis[rank], pivots[rank], shares[rank, at] = left, pivot, 1
             kept.append(at)

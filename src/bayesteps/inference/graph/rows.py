@@ -8,7 +8,7 @@ import numpy as np
 from bayesteps.inference.graph import arithmetic as ar
 from bayesteps.inference.graph import operations as ops
 from bayesteps.inference.graph.arithmetic import ONE, ZERO
-from bayesteps.inference.graph.least_squares import orthogonalised
+from bayesteps.inference.graph.least_squares import ROUNDING, orthogonalised
 from bayesteps.inference.graph.nodes import (
     Call,
     Constant,
@@ -27,7 +27,6 @@ from bayesteps.inference.graph.nodes import (
     walk,
 )
 
-_ROUNDING = (4 * np.finfo(float).eps) ** 2
 _GLANCE = 1024  # rows; if so many all differ, the others are not compared
 
 
@@ -214,7 +213,7 @@ def completed(square: Square, order: Sequence[Hashable], groups: Groups) -> list
         column = columns.pop(key := next(iter(columns)))
         pivot = inner(column, column)
         if isinstance(column, Constant) and key in norms:  # is only rounding left of it?
-            pivot = ar.scaled(_size(pivot) > _ROUNDING * _size(norms[key]), pivot)
+            pivot = ar.scaled(_size(pivot) > ROUNDING**2 * _size(norms[key]), pivot)
         if pivot is ZERO:
             continue
         inverse, row = ar.call(ops.INVERSE, pivot), dict[Hashable, Node]({key: ONE})

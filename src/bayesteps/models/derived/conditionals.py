@@ -24,7 +24,7 @@ from bayesteps.models.derived.typeset import latex
 from bayesteps.probability.families import FAMILIES
 from bayesteps.probability.identify import Distribution, recognise
 
-#: In `Conditional.inverse`, the quantity that has the distribution.
+#: In `_Change.inverse`, the quantity that has the distribution.
 DRAWN = sp.Dummy("drawn", positive=True)
 _BERNOULLI = next(own for own in FAMILIES if own.name == "Bernoulli")
 
@@ -49,7 +49,6 @@ class Conditional(Distribution):
     """
 
     unknown: sp.Expr
-    inverse: sp.Expr  # the unknown, in terms of DRAWN
     convention: str | None = None  # what the last parameter is shown as, such as a scale
 
     def _shown(self) -> dict[str, sp.Expr]:
@@ -127,7 +126,7 @@ def derive(network: Symbolic, x: Variable) -> Conditional:
 def _derive(network: Symbolic, x: Variable, pieces: Sequence[Piece]) -> Conditional:
     with explained(f"the full conditional of {x.name} is not found"):
         if len(pieces) == 1 and pieces[0].family and x in pieces[0].targets and _is_uncut(network, x):
-            return Conditional(pieces[0].family, pieces[0].parameters, x.symbol, x.symbol, DRAWN)
+            return Conditional(pieces[0].family, pieces[0].parameters, x.symbol, x.symbol)
         algebra = network.algebra()
         masks = Masks(network, algebra, x.symbol)
         parts = [(_varying(own.density, x), [a for a in own.axes if a not in x.axes]) for own in pieces]
@@ -143,7 +142,7 @@ def _derive(network: Symbolic, x: Variable, pieces: Sequence[Piece]) -> Conditio
         if any(x.symbol in leaves(own) for own in constants):  # of a truncated line
             raise _no_family(x, kernel, support)
         if support == _BERNOULLI.support(None):
-            return Conditional(_BERNOULLI, (_chance(parts, x, network),), x.symbol, x.symbol, DRAWN)
+            return Conditional(_BERNOULLI, (_chance(parts, x, network),), x.symbol, x.symbol)
         # A count's kernel is known by its factorials, whose arguments must stay in view.
         hide = (lambda body: body) if support.whole else masks.hide
         hidden = sp.Mul(*(_over(hide(body), axes, masks.extents) for body, axes in parts))
@@ -151,7 +150,7 @@ def _derive(network: Symbolic, x: Variable, pieces: Sequence[Piece]) -> Conditio
             u = Letter(sp.Dummy(), *x.symbol.args[1:])
             if match := recognise(algebra, algebra.form(hidden.xreplace({x.symbol: u})), u, None):
                 parameters = tuple(masks.reveal(readable(algebra, own)) for own in match[1])
-                return Conditional(match[0], parameters, x.symbol, x.symbol, DRAWN)
+                return Conditional(match[0], parameters, x.symbol, x.symbol)
             raise _no_family(x, kernel, support)
         for change in _changes(algebra, hidden, x.symbol, support):
             u = integrals.variable_in(algebra, change.domain)
@@ -159,7 +158,7 @@ def _derive(network: Symbolic, x: Variable, pieces: Sequence[Piece]) -> Conditio
             form = algebra.form(hidden.xreplace({x.symbol: old}) * old.diff(u))
             if match := recognise(algebra, form, u, change.domain):
                 parameters = tuple(masks.reveal(readable(algebra, own)) for own in match[1])
-                return Conditional(match[0], parameters, change.forward, x.symbol, change.inverse)
+                return Conditional(match[0], parameters, change.forward, x.symbol)
             algebra = network.algebra()  # a failed guess leaves its assumptions behind
     raise _no_family(x, kernel, support)
 
@@ -176,7 +175,7 @@ def _is_uncut(network: Symbolic, x: Variable) -> bool:
     """Whether the ends of its own support are all that bounds the variable."""
     assert x.support is not None
     own = {bound for bound, _ in integrals.bounds(x.symbol, x.support)}
-    return all(value in own or x.symbol not in leaves(value) for value, _, _ in network.limits)
+    return all(value in own or x.symbol not in leaves(value) for value, _ in network.limits)
 
 
 def _chance(parts: Sequence[tuple[sp.Expr, list[sp.Symbol]]], x: Variable, network: Symbolic) -> sp.Expr:
@@ -216,7 +215,7 @@ def _support(network: Symbolic, x: Variable, kernel: sp.Expr) -> Domain:
     assert x.support is not None
     support = x.support
     own = {bound for bound, _ in integrals.bounds(x.symbol, support)}
-    for value, signs, _ in network.limits:
+    for value, signs in network.limits:
         if x.symbol not in leaves(value) or value in own or (signs >= sg.NONZERO and not support.whole):
             continue
         algebra = Algebra(FAMILIES)

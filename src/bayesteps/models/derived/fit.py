@@ -4,31 +4,17 @@ from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
 from typing import Any
 
 import numpy as np
-import psutil
 
 from bayesteps.inference.graph import arithmetic as ar
 from bayesteps.inference.graph.rows import total
 from bayesteps.inference.graph.tape import Tape, batches
 from bayesteps.models.derived.binding import Binding, Observed
+from bayesteps.models.derived.memory import has_room, require_room
 from bayesteps.models.derived.network import Quantity
 from bayesteps.models.derived.values import Data
 from bayesteps.sampling.draws import Draws
 from bayesteps.sampling.inputs import Floats, Seed
 from bayesteps.sampling.tables import code
-
-
-def fits(numbers: int) -> bool:
-    """Whether so many numbers fit in memory, with as much again to work in."""
-    return numbers < 2**24 or 16 * numbers <= psutil.virtual_memory().available
-
-
-def require_room(what: str, numbers: int, advice: str) -> None:
-    if not fits(numbers):
-        free = psutil.virtual_memory().available / 1e9
-        raise MemoryError(
-            f"{what} would take {8 * numbers / 1e9:,.1f} GB, and as much again to work with, "
-            f"but {free:,.1f} GB is free: {advice}"
-        )
 
 
 def as_drawn(values: Floats, is_scalar: bool, is_whole: bool) -> Any:
@@ -119,7 +105,7 @@ class Fit(Draws):
                 x.name: _as_given(binding, x, _values(own, not x.axes)) for x, own in binding.observed.items()
             }
             groups: dict[str, dict[str, Any]] = {"observed_data": data}
-            if fits(2 * self.chains * self.draws * sum(own.rows for own in binding.observed.values())):
+            if has_room(2 * self.chains * self.draws * sum(own.rows for own in binding.observed.values())):
                 groups["log_likelihood"] = dict(self._scores(binding))
                 groups["posterior_predictive"] = dict(self._replicates(binding, np.random.default_rng(0)))
         return {name: group for name, group in groups.items() if group}

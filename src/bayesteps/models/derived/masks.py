@@ -13,8 +13,6 @@ from bayesteps.algebra.engine import Algebra
 from bayesteps.algebra.matrices.expressions import Bilinear, Letter, letter
 from bayesteps.models.derived.symbolic import Symbolic, leaves
 
-_KINDS = {sg.POSITIVE: "positive", sg.NONNEGATIVE: "nonnegative", sg.NEGATIVE: "negative"}
-
 
 class Masks:
     """Names for the sums and differences that are free of one variable."""
@@ -38,7 +36,7 @@ class Masks:
             return self._names[expr]
         if expr.is_Matrix:
             return self._name(expr)
-        return self._name(expr, **{_KINDS.get(self.algebra.sign(expr), "real"): True})
+        return self._name(expr, **{sg.ASSUMPTIONS.get(self.algebra.sign(expr), "real"): True})
 
     def hide(self, expr: sp.Expr) -> sp.Expr:
         """The formula, with a name in place of each such part."""

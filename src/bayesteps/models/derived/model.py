@@ -15,8 +15,9 @@ from bayesteps.inference.sweeps import Sweeps, kernels_of
 from bayesteps.models.derived import conditionals
 from bayesteps.models.derived.binding import Binding
 from bayesteps.models.derived.conditionals import Conditional, Conditionals
-from bayesteps.models.derived.fit import Fit, as_drawn, require_room
+from bayesteps.models.derived.fit import Fit, as_drawn
 from bayesteps.models.derived.lines import read_lines
+from bayesteps.models.derived.memory import require_room
 from bayesteps.models.derived.network import Network, Quantity, plain_name
 from bayesteps.models.derived.shapes import shaped
 from bayesteps.models.derived.starts import completed_start, given_start

@@ -39,11 +39,10 @@ class Variable:
 
 
 class Bound(NamedTuple):
-    """The sign that a quantity must have, and whether it must be a whole number."""
+    """The sign that a quantity must have."""
 
     value: sp.Expr
     signs: sg.Signs
-    whole: bool = False
 
 
 @dataclass(eq=False)
@@ -135,7 +134,7 @@ class Symbolic:
         )
 
     def _bounds(self, conditions: Iterable[Condition]) -> list[Bound]:
-        bounds = (Bound(self._symbols(own.value), SIGNS[own.relation], own.whole) for own in conditions)
+        bounds = (Bound(self._symbols(own.value), SIGNS[own.relation]) for own in conditions)
         return list(dict.fromkeys(bounds))
 
     def algebra(self) -> Algebra:

@@ -5,7 +5,7 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 
 from bayesteps.checking import arguments
-from bayesteps.checking.documents.keys.key import Wanted
+from bayesteps.checking.documents.keys.key import RESULT_RELATIONS, Wanted
 from bayesteps.checking.documents.keys.offers import Offer, head_of
 from bayesteps.checking.documents.outline import Link, Passage
 from bayesteps.checking.documents.plan import Plan, Step
@@ -72,7 +72,7 @@ class Search:
             for step in steps.get(passage, ()):
                 context = self._with_definitions(step)
                 for link in step.chain.links if not step.is_local and step.role.kind != "model line" else ():
-                    if link.relation in "=≔∝~≈≐":
+                    if link.relation in RESULT_RELATIONS:
                         yield from _parts(
                             Offer(wanted, self.setting, context, head_of(link), link.right, link.where, link)
                         )

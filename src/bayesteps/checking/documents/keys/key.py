@@ -13,6 +13,7 @@ from bayesteps.reading.context import Context, Definition, Entry
 from bayesteps.syntax.sources import FileError
 
 NO_GOAL = "the key has no goal; put the comment `bayesteps: goal` before each display that must be reached"
+RESULT_RELATIONS = "=≔∝~≈≐"
 
 
 @dataclass(frozen=True, eq=False)
@@ -96,7 +97,7 @@ def _is_given(entry: Entry, step: Step) -> bool:
 
 
 def _wanted(plan: Plan, step: Step, goal: Passage) -> list[Wanted]:
-    links = [own for own in step.chain.links if own.passage is goal and own.relation in "=≔∝~≈≐"]
+    links = [own for own in step.chain.links if own.passage is goal and own.relation in RESULT_RELATIONS]
     if step.chain.is_condition or not links:
         return []
     later = [

@@ -7,12 +7,13 @@ from functools import cached_property
 import sympy as sp
 
 from bayesteps.checking import arguments, worked
+from bayesteps.checking.claims import subject_of
 from bayesteps.checking.documents import rounding
 from bayesteps.checking.documents.keys.key import Wanted
 from bayesteps.checking.documents.outline import Link
-from bayesteps.checking.judge import attempt, confirmed, judge
+from bayesteps.checking.judge import is_proved, judge
 from bayesteps.reading import densities
-from bayesteps.reading.claims import Claim, as_density, pose
+from bayesteps.reading.claims import Claim, pose
 from bayesteps.reading.context import Context, Definition, formula_of
 from bayesteps.reading.distributions import whole_law
 from bayesteps.reading.roles import is_numeral
@@ -24,8 +25,7 @@ _IN_A_SQUARE = 2  # how often a vector stands in its quadratic form
 
 
 def head_of(link: Link) -> Formula:
-    statement = link.chain.statement
-    return as_density(statement.sides[0]) if statement.relations[0] == "~" else statement.sides[0]
+    return subject_of(link.chain.statement)
 
 
 @dataclass(frozen=True)
@@ -173,7 +173,7 @@ class Offer:
             return True
         claim = Claim(ours, self._relation, theirs, head_of(self.wanted.link), self._variables)
         goal = pose(context, claim).goal
-        return goal.varying != () and (proof := attempt(goal)).proved and bool(confirmed(goal, proof))
+        return goal.varying != () and is_proved(goal)
 
     @property
     def _variables(self) -> list[Formula]:
