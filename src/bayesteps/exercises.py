@@ -44,10 +44,11 @@ class Number(Exercise):
     def _mark(self, answer: Any) -> Mark:
         if not math.isfinite(number := _number(answer)):
             return Mark("unmarked", "Give the answer as one number.")
-        miss, shown = (
-            abs(number - self.value),
-            _spelt(number, 4 if self.decimals is None and self.tolerance else 12),
-        )
+        if self.decimals is None:
+            digits = 4 if self.tolerance else 12
+        else:
+            digits = max(6, len(f"{abs(number):.0f}") + self.decimals)
+        miss, shown = abs(number - self.value), _spelt(number, digits)
         if miss <= self._slack + 1e-12 * (abs(self.value) or 1):
             return Mark("right", f"{shown} is {self._closeness}.")
         last_place = min(int(Decimal(f"{number:.12g}").normalize().as_tuple().exponent), 0)

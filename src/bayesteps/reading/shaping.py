@@ -368,9 +368,8 @@ class Shaper:
         try:
             return replace(condition, value=self.visit(value).term if relation == "=" else self.number(value))
         except ShapeError as error:
-            if relation == "=":
-                raise
-            raise ReadError(f"this inequality between matrices is not read: {error}") from None
+            error.firm &= relation == "="  # A ≠ 0 is no mistake, though it is not read
+            raise
 
     def _linear(self, term: Binder | tm.Expectation) -> Shaped:
         body = self.visit(term.body)
