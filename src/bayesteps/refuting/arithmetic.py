@@ -105,6 +105,8 @@ class Arithmetic:
                 return self.exp(self.maths.loggamma(x))
             case "abs":
                 return abs(x)
+        if self._noise * abs(x) > 1e-9:  # the noise in so large an argument would swamp the value
+            raise Undefined
         if function in ("erf", "tanh", "sinh", "cosh"):  # a part of each is this small, and needs its digits
             self.exp(-x * x if function == "erf" else -2 * abs(x))
         result = getattr(self.maths, "atan" if function == "arctan" else function)(x)
