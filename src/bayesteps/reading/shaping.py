@@ -247,8 +247,8 @@ class Shaper:
             return Shaped(x)
         rows, columns = map(self.sizes.term, own[1:])
         if x.symbol in self.listed:
-            k = ENTRY
-            return own._replace(term=tm.Column(k, Variable(replace(key, rank=1), (Variable(k),)), ONE, rows))
+            entry = Variable(replace(key, rank=1), (Variable(ENTRY),))
+            return own._replace(term=tm.Column(ENTRY, entry, ONE, rows))
         return own._replace(
             term=tm.Array(x.symbol, x.subscripts, rows, columns, self.structures.get(key, "general"))
         )
