@@ -105,10 +105,10 @@ class Arithmetic:
                 return self.exp(self.maths.loggamma(x))
             case "abs":
                 return abs(x)
-        if self._noise * abs(x) > 1e-9:  # the noise in so large an argument would swamp the value
-            raise Undefined
         if function in ("erf", "tanh", "sinh", "cosh"):  # a part of each is this small, and needs its digits
             self.exp(-x * x if function == "erf" else -2 * abs(x))
+        elif self._noise * abs(x) > 1e-9:  # the noise in so large an argument would swamp the value
+            raise Undefined
         result = getattr(self.maths, "atan" if function == "arctan" else function)(x)
         return 0 * result if abs(result) < self._noise * abs(x) else result
 
